@@ -1,0 +1,1 @@
+//! Rowtide's change capture: from the log to columnar change segments.

@@ -1,0 +1,1 @@
+//! Rowtide's storage engine: types, catalog, transactions, the log and LSM tables.

@@ -1,0 +1,1 @@
+//! Rowtide's change queries: all changes, net changes and feeds, as Arrow.

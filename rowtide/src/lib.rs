@@ -1,0 +1,1 @@
+//! An embedded table store whose every commit is also a change stream.

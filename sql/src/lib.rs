@@ -1,0 +1,1 @@
+//! T-SQL and SQL Server's Change Data Capture surface for Rowtide.
