@@ -1,5 +1,6 @@
 //! T-SQL and SQL Server's Change Data Capture surface for Rowtide.
 
 mod error;
+pub mod syntax;
 
 pub use error::{Ends, Error, Result};

@@ -1,0 +1,3 @@
+//! T-SQL text and its syntax tree.
+
+pub mod ast;
