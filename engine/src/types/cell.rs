@@ -110,7 +110,6 @@ impl Type {
                     | i128::from(moment.offset_minutes().cast_unsigned())
             }
             (Kind::Uuid, Value::Uuid(id)) => i128::from_le_bytes(id.to_bytes()),
-            (Kind::Uuid, Value::Binary(bytes)) if bytes.len() == 16 => integer(bytes),
             (Kind::Binary, Value::Binary(bytes)) => {
                 let mut padded = [0; 16];
                 self.padding(bytes.len(), value)?;
@@ -203,10 +202,7 @@ impl Type {
         out: &mut Vec<u8>,
     ) -> Result<(), ValueError> {
         let (bytes, padding, filler) = match (self.kind(), value) {
-            // Text never has more characters than bytes, so short text needs no counting.
-            (Kind::Text, Value::Text(text))
-                if !self.is_padded() && self.length().is_none_or(|n| text.len() <= n) =>
-            {
+            (Kind::Text, Value::Text(text)) if self.takes_unchanged(text) => {
                 out.extend_from_slice(text.as_bytes());
                 return Ok(());
             }
@@ -216,11 +212,21 @@ impl Type {
             (Kind::Binary, Value::Binary(bytes)) => {
                 (&**bytes, self.padding(bytes.len(), value)?, 0)
             }
+            // Arrow cannot tell 16 fixed bytes from an identifier.
+            (Kind::Binary, Value::Uuid(id)) => {
+                return self.encode_variable(&Value::from(&id.to_bytes()), out);
+            }
             _ => return Err(self.wrong_type(value)),
         };
         out.extend_from_slice(bytes);
         out.resize(out.len() + padding, filler);
         Ok(())
+    }
+
+    /// Whether `text` plainly needs no padding or cutting: it never has more characters than bytes.
+    #[inline]
+    pub(super) fn takes_unchanged(self, text: &str) -> bool {
+        !self.is_padded() && self.length().is_none_or(|limit| text.len() <= limit)
     }
 
     /// The length of `text` as this type counts it.
@@ -230,7 +236,7 @@ impl Type {
     }
 
     /// How much padding a value of this length gets.
-    pub(super) fn padding(self, length: usize, value: &Value<'_>) -> Result<usize, ValueError> {
+    fn padding(self, length: usize, value: &Value<'_>) -> Result<usize, ValueError> {
         match self.length() {
             Some(limit) if length > limit => Err(ValueError::too_long(value, self)),
             Some(limit) if self.is_padded() => Ok(limit - length),
@@ -256,4 +262,10 @@ pub(super) fn integer(cell: &[u8]) -> i128 {
             Err(_) => cell.try_into().map_or(0, i128::from_le_bytes),
         },
     }
+}
+
+/// A cell of a text type as text.
+#[inline]
+pub(super) fn text(cell: &[u8]) -> Result<&str, ValueError> {
+    str::from_utf8(cell).map_err(|_| ValueError::damaged("text is not UTF-8"))
 }

@@ -3,6 +3,8 @@
 //! A *cell* is the stored form of one value, a *row* packs one cell per column, and a *key* is a cell rewritten so
 //! that bytes sort as values do. Conversions, collation and key order are defined here and nowhere else.
 
+pub mod arrow;
+mod cast;
 mod cell;
 mod collation;
 mod data_type;
@@ -18,6 +20,10 @@ mod text;
 mod uuid;
 mod value;
 
+#[cfg(test)]
+mod tests;
+
+pub use cast::{Truncation, cast, cast_text_to_time};
 pub use collation::{Collation, fold_name};
 pub use data_type::{Kind, Storage, Type};
 pub use decimal::Decimal;
