@@ -1,0 +1,94 @@
+//! The options that say where results go and in which format.
+
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use rowtide_io::{Format, Formulas, Look, ResultWriter};
+
+use crate::console::Escaped;
+use crate::failure::Failure;
+
+#[derive(Args)]
+pub(crate) struct OutputArgs {
+    /// How to write results [default: by the extension of FILE; table on a terminal; else csv]
+    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    format: Option<FormatName>,
+
+    /// Write results to FILE instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// In CSV, do not put an apostrophe before text that a spreadsheet would run as a formula
+    #[arg(long)]
+    no_formula_guard: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum FormatName {
+    Table,
+    Csv,
+    #[value(alias = "ndjson")]
+    Jsonl,
+    Parquet,
+    #[value(alias = "feather")]
+    Arrow,
+}
+
+impl OutputArgs {
+    /// Whether results go to a person's screen.
+    pub(crate) fn is_terminal(&self) -> bool {
+        self.file().is_none() && io::stdout().is_terminal()
+    }
+
+    /// The format that was asked for, or else the one that suits the destination; `piped` suits a pipe.
+    pub(crate) fn format_or(&self, piped: FormatName) -> Format {
+        let by_extension = || FormatName::from_str(self.file()?.extension()?.to_str()?, true).ok();
+        match self.format.or_else(by_extension).unwrap_or(if self.is_terminal() {
+            FormatName::Table
+        } else {
+            piped
+        }) {
+            FormatName::Table if self.is_terminal() => Format::Table(terminal_look()),
+            FormatName::Table => Format::Table(Look::default()),
+            FormatName::Csv if self.no_formula_guard => Format::Csv(Formulas::Verbatim),
+            FormatName::Csv => Format::Csv(Formulas::Guarded),
+            FormatName::Jsonl => Format::JsonLines,
+            FormatName::Parquet => Format::Parquet,
+            FormatName::Arrow => Format::Arrow,
+        }
+    }
+
+    /// Opens the destination, with CSV as the format for a pipe.
+    pub(crate) fn open(&self) -> Result<ResultWriter<'static>, Failure> {
+        self.open_as(self.format_or(FormatName::Csv))
+    }
+
+    pub(crate) fn open_as(&self, format: Format) -> Result<ResultWriter<'static>, Failure> {
+        if let Some(path) = self.file() {
+            let cannot_create =
+                |error| Failure::Error(format!("cannot create {}: {error}", path.display()));
+            return Ok(ResultWriter::new(format, File::create(path).map_err(cannot_create)?));
+        }
+        match format {
+            Format::Parquet | Format::Arrow if self.is_terminal() => Err(Failure::Usage(
+                "that format is not text; write it to a file with -o FILE".to_owned(),
+            )),
+            Format::Csv(_) | Format::JsonLines if self.is_terminal() => {
+                Ok(ResultWriter::new(format, Escaped(io::stdout())))
+            }
+            _ => Ok(ResultWriter::new(format, io::stdout())),
+        }
+    }
+
+    fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| *path != "-")
+    }
+}
+
+fn terminal_look() -> Look {
+    let plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+        || std::env::var_os("TERM").is_some_and(|terminal| terminal == "dumb");
+    Look { width: terminal_size::terminal_size().map(|(width, _)| width.0.into()), colour: !plain }
+}

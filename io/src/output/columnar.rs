@@ -1,0 +1,153 @@
+//! Parquet and Arrow files. Each has one schema, which the first result set gives it.
+
+use std::io::BufWriter;
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
+use arrow_ipc::writer::FileWriter;
+use arrow_schema::{Field, Schema, SchemaRef};
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
+use parquet::basic::Compression;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::writer::SerializedFileWriter;
+use rayon::prelude::*;
+
+use super::{Encoder, OutputError, Result, Sink, distinct_names};
+
+/// A row group is held in memory until it is whole, so it ends at whichever of these comes first.
+const ROW_GROUP_ROWS: usize = 1 << 19;
+const ROW_GROUP_BYTES: usize = 64 << 20;
+
+pub(super) trait ColumnarFile<'a>: Sized + Send {
+    fn create(sink: Sink<'a>, schema: &SchemaRef) -> Result<Self>;
+    fn append(&mut self, batch: &RecordBatch) -> Result<()>;
+    fn close(self) -> Result<()>;
+}
+
+/// A file that is created with the first result set, and takes later sets of the same shape.
+pub(super) struct OneSchema<'a, F> {
+    sink: Option<Sink<'a>>,
+    file: Option<(F, SchemaRef)>,
+}
+
+impl<'a, F> OneSchema<'a, F> {
+    pub(super) fn new(sink: Sink<'a>) -> Self {
+        Self { sink: Some(sink), file: None }
+    }
+}
+
+impl<'a, F: ColumnarFile<'a>> Encoder for OneSchema<'a, F> {
+    fn begin(&mut self, schema: &SchemaRef) -> Result<()> {
+        let named = schema.fields().iter().zip(distinct_names(schema));
+        let fields: Vec<_> = named
+            .map(|(field, name)| Field::clone(field).with_name(name).with_nullable(true))
+            .collect();
+        let schema = Arc::new(Schema::new(fields));
+        if let Some(sink) = self.sink.take() {
+            self.file = Some((F::create(sink, &schema)?, Arc::clone(&schema)));
+        }
+        if self.file.as_ref().is_some_and(|(_, first)| *first == schema) {
+            Ok(())
+        } else {
+            Err(OutputError::SeveralSchemas)
+        }
+    }
+
+    fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        let (file, schema) = self.file.as_mut().ok_or(OutputError::SeveralSchemas)?;
+        file.append(&RecordBatch::try_new(Arc::clone(schema), batch.columns().to_vec())?)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        if self.sink.is_some() {
+            self.begin(&Arc::new(Schema::empty()))?;
+        }
+        self.file.map_or(Ok(()), |(file, _)| file.close())
+    }
+}
+
+pub(super) struct ArrowFile<'a>(FileWriter<BufWriter<Sink<'a>>>);
+
+impl<'a> ColumnarFile<'a> for ArrowFile<'a> {
+    fn create(sink: Sink<'a>, schema: &SchemaRef) -> Result<Self> {
+        Ok(Self(FileWriter::try_new_buffered(sink, schema)?))
+    }
+
+    fn append(&mut self, batch: &RecordBatch) -> Result<()> {
+        Ok(self.0.write(batch)?)
+    }
+
+    fn close(mut self) -> Result<()> {
+        Ok(self.0.finish()?)
+    }
+}
+
+/// A Parquet file whose columns are encoded side by side.
+pub(super) struct ParquetFile<'a> {
+    file: SerializedFileWriter<Sink<'a>>,
+    factory: ArrowRowGroupWriterFactory,
+    /// The open row group; empty if there is none.
+    columns: Vec<ArrowColumnWriter>,
+    rows: usize,
+}
+
+impl ParquetFile<'_> {
+    fn close_row_group(&mut self) -> Result<()> {
+        let chunks: Vec<_> =
+            self.columns.par_drain(..).map(ArrowColumnWriter::close).collect::<Result<_, _>>()?;
+        let mut group = self.file.next_row_group()?;
+        chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
+        group.close()?;
+        self.rows = 0;
+        Ok(())
+    }
+}
+
+impl<'a> ColumnarFile<'a> for ParquetFile<'a> {
+    fn create(sink: Sink<'a>, schema: &SchemaRef) -> Result<Self> {
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::SNAPPY)
+            .set_statistics_enabled(EnabledStatistics::Chunk)
+            .set_dictionary_page_size_limit(256 << 10)
+            .build();
+        let (file, factory) = ArrowWriter::try_new(sink, Arc::clone(schema), Some(properties))?
+            .into_serialized_writer()?;
+        Ok(Self { file, factory, columns: Vec::new(), rows: 0 })
+    }
+
+    fn append(&mut self, batch: &RecordBatch) -> Result<()> {
+        if self.columns.is_empty() {
+            self.columns =
+                self.factory.create_column_writers(self.file.flushed_row_groups().len())?;
+        }
+        let mut leaves = Vec::new();
+        for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
+            leaves.extend(compute_leaves(field, array)?);
+        }
+        self.columns
+            .par_iter_mut()
+            .zip(leaves)
+            .with_max_len(1)
+            .try_for_each(|(column, leaf)| column.write(&leaf))?;
+        self.rows += batch.num_rows();
+        let bytes: usize = self.columns.iter().map(ArrowColumnWriter::memory_size).sum();
+        if self.rows >= ROW_GROUP_ROWS || bytes >= ROW_GROUP_BYTES {
+            self.close_row_group()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn close(mut self) -> Result<()> {
+        if self.rows > 0 {
+            self.close_row_group()?;
+        }
+        self.file.close()?;
+        Ok(())
+    }
+}

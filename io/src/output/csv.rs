@@ -1,0 +1,88 @@
+//! CSV that imports back to the same values.
+//!
+//! Quotes carry meaning, which is why no general CSV writer does this: they tell the empty text from NULL, the text
+//! `NULL` from the word for it, and a space that belongs to a text from padding.
+
+use std::ops::Range;
+
+use arrow_schema::Schema;
+use rowtide::types::arrow::ColumnReader;
+use rowtide::types::{Type, Value};
+
+use super::lines::LineFormat;
+use super::{Result, column_types};
+use crate::Formulas;
+
+pub(super) struct Csv {
+    formulas: Formulas,
+    /// The types of the current set; `None` before the first.
+    types: Option<Vec<Type>>,
+}
+
+impl Csv {
+    pub(super) fn new(formulas: Formulas) -> Self {
+        Self { formulas, types: None }
+    }
+
+    #[inline]
+    fn write_text(&self, text: &[u8], out: &mut Vec<u8>) {
+        // Without an early exit the test of all bytes is vectorized.
+        let special = text
+            .iter()
+            .fold(false, |any, byte| any | matches!(byte, b',' | b'"' | b'\n' | b'\r' | b'\t'));
+        let guarded = self.formulas.guards(text);
+        if !(special || guarded || matches!(text, [] | [b' ', ..] | [.., b' '] | b"NULL" | b"\\N"))
+        {
+            return out.extend_from_slice(text);
+        }
+        out.extend_from_slice(if guarded { b"\"'" } else { b"\"" });
+        for run in text.split_inclusive(|&byte| byte == b'"') {
+            out.extend_from_slice(run);
+            if run.ends_with(b"\"") {
+                out.push(b'"');
+            }
+        }
+        out.push(b'"');
+    }
+}
+
+impl LineFormat for Csv {
+    fn begin(&mut self, schema: &Schema, out: &mut Vec<u8>) -> Result<()> {
+        if self.types.replace(column_types(schema)?).is_some() {
+            out.push(b'\n');
+        }
+        for (position, field) in schema.fields().iter().enumerate() {
+            if position > 0 {
+                out.push(b',');
+            }
+            if !field.name().is_empty() {
+                self.write_text(field.name().as_bytes(), out);
+            }
+        }
+        out.push(b'\n');
+        Ok(())
+    }
+
+    fn write_rows(
+        &self,
+        columns: &[ColumnReader<'_>],
+        rows: Range<usize>,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let types = self.types.as_deref().unwrap_or_default();
+        for row in rows {
+            for (position, (column, ty)) in columns.iter().zip(types).enumerate() {
+                if position > 0 {
+                    out.push(b',');
+                }
+                match &column.value(row)? {
+                    Value::Null => {}
+                    Value::Text(text) => self.write_text(text.as_bytes(), out),
+                    other => ty.write_text(other, out),
+                }
+            }
+            out.push(b'\n');
+        }
+        Ok(())
+    }
+}

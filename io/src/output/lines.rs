@@ -1,0 +1,90 @@
+//! Formats with one line a row. Large batches are turned into text on all cores, while the text before them is
+//! being written.
+
+use std::ops::Range;
+
+use arrow_array::RecordBatch;
+use arrow_schema::{Schema, SchemaRef};
+use rayon::prelude::*;
+use rowtide::types::arrow::ColumnReader;
+
+use super::{Encoder, Result, Sink, column_readers};
+
+/// Rows that one task turns into text: enough to outweigh handing it over.
+const ROWS_PER_PIECE: usize = 1024;
+
+pub(super) trait LineFormat: Send + Sync {
+    /// Takes note of the columns, and writes whatever comes before the rows.
+    fn begin(&mut self, schema: &Schema, out: &mut Vec<u8>) -> Result<()>;
+    fn write_rows(
+        &self,
+        columns: &[ColumnReader<'_>],
+        rows: Range<usize>,
+        out: &mut Vec<u8>,
+    ) -> Result<()>;
+}
+
+pub(super) struct Lines<'a, F> {
+    sink: Sink<'a>,
+    format: F,
+    /// Text that is still to be written, in order.
+    ready: Vec<Vec<u8>>,
+    /// Emptied buffers, kept because fresh memory is slow to fill.
+    spare: Vec<Vec<u8>>,
+}
+
+impl<'a, F> Lines<'a, F> {
+    pub(super) fn new(sink: Sink<'a>, format: F) -> Self {
+        Self { sink, format, ready: Vec::new(), spare: Vec::new() }
+    }
+}
+
+impl<F: LineFormat> Encoder for Lines<'_, F> {
+    fn begin(&mut self, schema: &SchemaRef) -> Result<()> {
+        let mut header = Vec::new();
+        self.format.begin(schema, &mut header)?;
+        Ok(self.sink.write_all(&header)?)
+    }
+
+    fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        let (columns, rows) = (column_readers(batch)?, batch.num_rows());
+        let Self { sink, format, ready, spare } = self;
+        let pieces = rows.div_ceil(ROWS_PER_PIECE);
+        spare.resize_with(spare.len().max(pieces), Vec::new);
+        let fill = |(piece, out): (usize, &mut Vec<u8>)| {
+            let first = piece * ROWS_PER_PIECE;
+            // Neighbours in the list share a cache line, so the buffer is filled away from it.
+            let mut text = std::mem::take(out);
+            format
+                .write_rows(&columns, first..rows.min(first + ROWS_PER_PIECE), &mut text)
+                .map(|()| *out = text)
+        };
+        let (written, filled) = if pieces > 1 {
+            rayon::join(
+                || drain(ready, sink),
+                || spare[..pieces].par_iter_mut().enumerate().try_for_each(fill),
+            )
+        } else {
+            (drain(ready, sink), spare[..pieces].iter_mut().enumerate().try_for_each(fill))
+        };
+        std::mem::swap(ready, spare);
+        written.and(filled)
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        drain(&mut self.ready, &mut self.sink)?;
+        Ok(self.sink.flush()?)
+    }
+
+    fn finish(self: Box<Self>) -> Result<()> {
+        Ok(())
+    }
+}
+
+fn drain(pieces: &mut [Vec<u8>], sink: &mut Sink<'_>) -> Result<()> {
+    for piece in pieces {
+        sink.write_all(piece)?;
+        piece.clear();
+    }
+    Ok(())
+}

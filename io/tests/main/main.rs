@@ -1,0 +1,3 @@
+//! Files in and out, through the public API.
+
+mod output;
