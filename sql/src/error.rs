@@ -5,6 +5,8 @@
 
 use std::fmt;
 
+use rowtide::types::{Kind, Type, ValueError};
+
 /// The result of anything that can raise a T-SQL error.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -149,6 +151,38 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl From<ValueError> for Error {
+    fn from(cause: ValueError) -> Self {
+        Self::new(value_error_number(&cause), format!("{cause}."))
+    }
+}
+
+/// SQL Server's number for a value that does not convert or fit.
+pub(crate) fn value_error_number(cause: &ValueError) -> u32 {
+    match cause {
+        ValueError::Overflow { to, .. } => match to.kind() {
+            Kind::Date | Kind::Time | Kind::DateTime | Kind::DateTimeOffset => 242,
+            _ => 8115,
+        },
+        ValueError::BadText { to, .. } => match to {
+            Type::Bit | Type::TinyInt | Type::SmallInt | Type::Int => 245,
+            Type::Money | Type::SmallMoney => 235,
+            Type::SmallDateTime => 295,
+            Type::Uuid => 8169,
+            Type::BigInt | Type::Decimal { .. } | Type::Real | Type::Float => 8114,
+            _ => 241,
+        },
+        ValueError::TooLong { .. } => 2628,
+        ValueError::Inexact { .. } => 8115,
+        ValueError::NoSuchTime { .. } => 242,
+        ValueError::WrongType { .. } | ValueError::UnsupportedArrow { .. } => 206,
+        ValueError::NoConversion { .. } => 529,
+        ValueError::InvalidBytes { .. } => 824,
+        ValueError::InvalidType { .. } => 2717,
+        ValueError::UnknownType { .. } => 2715,
+    }
+}
 
 fn usual_severity(number: u32) -> u8 {
     match number {

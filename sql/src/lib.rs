@@ -1,6 +1,7 @@
 //! T-SQL and SQL Server's Change Data Capture surface for Rowtide.
 
 mod error;
+mod scalar;
 pub mod syntax;
 
 pub use error::{Ends, Error, Result};
