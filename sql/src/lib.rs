@@ -2,6 +2,7 @@
 
 mod error;
 mod scalar;
+mod stack;
 pub mod syntax;
 
 pub use error::{Ends, Error, Result};

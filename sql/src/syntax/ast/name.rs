@@ -19,6 +19,13 @@ impl ObjectName {
         Self { database: None, schema: None, name: name.into() }
     }
 
+    /// A name of one to three parts, of which all but the last may be empty.
+    pub fn from_parts(mut parts: Vec<String>) -> Option<Self> {
+        let mut next = || parts.pop().filter(|part| !part.is_empty());
+        let name = Self { name: next()?, schema: next(), database: next() };
+        parts.is_empty().then_some(name)
+    }
+
     /// Whether only the last part was written.
     pub fn is_bare(&self) -> bool {
         self.database.is_none() && self.schema.is_none()

@@ -40,7 +40,7 @@ pub enum VariableKind {
 pub struct Statement {
     /// Its number in its batch, nested statements included.
     pub id: usize,
-    /// The line of its batch on which it starts, from 1.
+    /// The line on which it starts.
     pub line: u32,
     /// What it does.
     pub kind: StatementKind,
@@ -200,6 +200,8 @@ pub enum Switch {
     QuotedIdentifier,
     /// `ANSI_PADDING`.
     AnsiPadding,
+    /// `CURSOR_CLOSE_ON_COMMIT`.
+    CursorCloseOnCommit,
     /// `NOEXEC`.
     NoExec,
     /// `FMTONLY`.
