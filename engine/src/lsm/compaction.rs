@@ -1,0 +1,104 @@
+//! Tiered compaction: which runs to merge, and the merge. A read pays one probe for each run, and a
+//! row is rewritten about once each time that the data around it grows fourfold.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::key::{KeyRange, space_of};
+use super::merge::{Direction, Merge};
+use super::run::Run;
+use super::segment::{Segment, SegmentFiles};
+use crate::catalog::ObjectId;
+use crate::error::Result;
+
+/// So many runs of like size are merged.
+const FAN_IN: usize = 4;
+/// With more runs than this, the newest are merged whatever their sizes.
+const MAX_TIERED_RUNS: usize = 10;
+/// A segment that overlaps no other is left as it is if it has this share of the full size.
+const KEEP_SHARE: usize = 16;
+
+/// What a merge does with tombstones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tombstones {
+    /// Older runs may still hold their keys.
+    Keep,
+    /// The merge includes the oldest run.
+    Drop,
+}
+
+/// The adjoining runs, of those given newest first, that are due to be merged.
+pub(crate) fn runs_to_merge(runs: &[Arc<Run>]) -> Option<Range<usize>> {
+    let (oldest, newer) = runs.split_last()?;
+    let tombstones: usize =
+        newer.iter().flat_map(|run| &run.segments).map(|segment| segment.tombstones).sum();
+    if 2 * tombstones > oldest.segments.iter().map(|segment| segment.entries).sum() {
+        return Some(0..runs.len());
+    }
+    let tier_from = |start: usize| {
+        let (mut end, mut bytes) = (start + 1, runs[start].bytes());
+        while let Some(next) =
+            runs.get(end).map(|run| run.bytes()).filter(|&next| next <= bytes + bytes / 4)
+        {
+            (end, bytes) = (end + 1, bytes + next);
+        }
+        start..end
+    };
+    (0..runs.len())
+        .map(tier_from)
+        .find(|tier| tier.len() >= FAN_IN)
+        .or((runs.len() > MAX_TIERED_RUNS).then_some(0..FAN_IN))
+}
+
+/// Merges `runs`, given newest first, leaving out the spaces that are not live. Only segments that
+/// overlap, or are small, are rewritten: a table that is only appended to is never copied.
+pub(crate) fn merge_runs(
+    files: &SegmentFiles,
+    runs: &[Arc<Run>],
+    tombstones: Tombstones,
+    is_live: impl Fn(ObjectId) -> bool,
+) -> Result<Run> {
+    let is_dead = |segment: &Segment| {
+        let space = space_of(segment.first_key());
+        space == space_of(segment.last_key()) && !is_live(space)
+    };
+    let alive = |run: &Arc<Run>| Run {
+        segments: run.segments.iter().filter(|segment| !is_dead(segment)).cloned().collect(),
+    };
+    let runs: Vec<_> = runs.iter().map(alive).collect();
+    let mut segments: Vec<_> = runs.iter().flat_map(|run| &run.segments).collect();
+    segments.sort_by_key(|segment| segment.first_key());
+    let can_stay = |segment: &Segment| {
+        space_of(segment.first_key()) == space_of(segment.last_key())
+            && segment.file().len() as usize >= files.segment_bytes / KEEP_SHARE
+            && (tombstones == Tombstones::Keep || segment.tombstones == 0)
+    };
+    let rewrite = |range: &KeyRange| {
+        let mut sources = Vec::new();
+        runs.iter().try_for_each(|run| run.scan(range, Direction::Forward, &mut sources))?;
+        let mut last_space = None;
+        let kept = Merge::new(sources, range, Direction::Forward)?.filter(|entry| {
+            let Ok(entry) = entry else { return true };
+            let space = space_of(entry.key);
+            last_space.take_if(|(last, _)| *last != space);
+            last_space.get_or_insert_with(|| (space, is_live(space))).1
+                && (tombstones == Tombstones::Keep || !entry.value.is_empty())
+        });
+        Run::write(files, kept).map(|run| run.segments)
+    };
+
+    let (mut merged, mut rest, mut reached) = (Vec::new(), KeyRange::everything(), None::<&[u8]>);
+    for (index, &segment) in segments.iter().enumerate() {
+        let alone = reached < Some(segment.first_key())
+            && segments.get(index + 1).is_none_or(|next| segment.last_key() < next.first_key());
+        reached = reached.max(Some(segment.last_key()));
+        if alone && can_stay(segment) {
+            let start =
+                std::mem::replace(&mut rest.start, KeyRange::just_after(segment.last_key()));
+            merged.extend(rewrite(&KeyRange { start, end: segment.first_key().to_vec() })?);
+            merged.push(Arc::clone(segment));
+        }
+    }
+    merged.extend(rewrite(&rest)?);
+    Ok(Run { segments: merged })
+}

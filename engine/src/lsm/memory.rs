@@ -1,0 +1,113 @@
+//! The memory under a memtable: one writer appends while any number of threads read, with no lock.
+//!
+//! Safety argument. The mapping never moves. Its first part is only ever seen as atomics. In the
+//! rest, bytes below `len` are never written again, and are all that a reader can reach; bytes from
+//! `len` on are reached only through `&mut` of the one [`ArenaWriter`]. The writer stores `len`
+//! with release ordering after writing, and readers load it with acquire ordering.
+#![allow(
+    unsafe_code,
+    reason = "with a lock instead, readers would wait while a large commit is applied"
+)]
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::{io, slice};
+
+use memmap2::{MmapMut, MmapRaw};
+
+/// Which pages back an arena.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pages {
+    /// It costs only as much memory as it holds.
+    Small,
+    /// For one that is likely to fill: far fewer page faults and TLB misses.
+    Huge,
+}
+
+/// Zeroed hash slots, and an append-only buffer.
+#[derive(Debug)]
+pub(super) struct Arena {
+    map: MmapRaw,
+    slot_count: usize,
+    len: AtomicUsize,
+}
+
+impl Arena {
+    #[inline]
+    pub(super) fn slots(&self) -> &[AtomicU32] {
+        // SAFETY: the mapping is page-aligned and starts with this many initialized slots.
+        unsafe { slice::from_raw_parts(self.map.as_ptr().cast(), self.slot_count) }
+    }
+
+    /// What has been appended so far.
+    #[inline]
+    pub(super) fn bytes(&self) -> &[u8] {
+        // SAFETY: these bytes are in the mapping, fully written, and never written again.
+        unsafe { slice::from_raw_parts(self.buffer(), self.len.load(Ordering::Acquire)) }
+    }
+
+    #[inline]
+    fn buffer(&self) -> *mut u8 {
+        self.map.as_mut_ptr().wrapping_add(self.slot_count * size_of::<AtomicU32>())
+    }
+}
+
+/// The one handle that appends to an [`Arena`].
+#[derive(Debug)]
+pub(super) struct ArenaWriter {
+    arena: Arc<Arena>,
+    capacity: usize,
+}
+
+impl ArenaWriter {
+    pub(super) fn new(slot_count: u32, capacity: u32, pages: Pages) -> io::Result<Self> {
+        let (slot_count, capacity) = (slot_count as usize, capacity as usize);
+        let map = MmapRaw::from(MmapMut::map_anon(slot_count * size_of::<AtomicU32>() + capacity)?);
+        if pages == Pages::Huge {
+            #[cfg(target_os = "linux")]
+            let _only_a_hint = map.advise(memmap2::Advice::HugePage);
+        }
+        Ok(Self { arena: Arc::new(Arena { map, slot_count, len: AtomicUsize::new(0) }), capacity })
+    }
+
+    pub(super) fn arena(&self) -> &Arc<Arena> {
+        &self.arena
+    }
+
+    #[inline]
+    pub(super) fn room(&self) -> usize {
+        self.capacity - self.arena.len.load(Ordering::Relaxed)
+    }
+
+    /// Lets `fill` write the next `len` bytes, which start as zeros, and returns their offset.
+    #[inline]
+    pub(super) fn append(&mut self, len: usize, fill: impl FnOnce(&mut [u8])) -> usize {
+        assert!(len <= self.room(), "the caller checks for room");
+        let offset = self.arena.len.load(Ordering::Relaxed);
+        // SAFETY: the bytes are in the mapping, as just checked, and nobody else can reach them yet.
+        fill(unsafe { slice::from_raw_parts_mut(self.arena.buffer().add(offset), len) });
+        self.arena.len.store(offset + len, Ordering::Release);
+        offset
+    }
+}
+
+/// Starts loading the cache line of `items[index]`, if there is such an item.
+#[inline]
+pub(super) fn prefetch<T>(items: &[T], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(item) = items.get(index) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 processor has SSE, and a prefetch has no effect but on the cache.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(item).cast()) }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (items, index);
+}
+
+/// Starts loading as much from `offset` on as a typical entry takes.
+#[inline]
+pub(super) fn prefetch_entry(bytes: &[u8], offset: usize) {
+    for line in [0, 64, 128] {
+        prefetch(bytes, offset + line);
+    }
+}

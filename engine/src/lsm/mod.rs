@@ -1,0 +1,27 @@
+//! One log-structured merge tree that holds every table and index, under prefixed keys.
+//!
+//! It is tuned for the point read that fetches a before-image: memtables and segments both find a
+//! key by its hash, in about two cache misses, and keep their order on the side for scans.
+//!
+//! A value is never empty, so an empty one stands for "removed". Segments hold only the newest
+//! version of a key: a snapshot keeps older ones alive by holding the [`Tree`] that it began with.
+
+mod compaction;
+mod key;
+mod memory;
+mod memtable;
+mod merge;
+mod run;
+mod segment;
+mod slot;
+mod sorted;
+mod tree;
+
+pub(crate) use compaction::{Tombstones, merge_runs, runs_to_merge};
+pub(crate) use key::{KeyRange, Probe, SPACE_BYTES, space_of, start_key};
+pub(crate) use memtable::{MAX_MEMTABLE_BYTES, MemtableWriter, Pages};
+pub(crate) use merge::{Direction, Entry, Merge, Source};
+pub(crate) use run::Run;
+pub(crate) use segment::{Segment, SegmentFiles, SegmentId};
+pub(crate) use sorted::{KeyedBuffer, SortedView};
+pub(crate) use tree::{Layer, Tree};

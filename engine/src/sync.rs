@@ -1,0 +1,64 @@
+//! The primitives that hand-over protocols are built on. Under `cfg(loom)` they are loom's, so
+//! the models explore the shipped code.
+
+use std::sync::PoisonError;
+use std::time::Duration;
+
+#[cfg(loom)]
+use loom as base;
+#[cfg(not(loom))]
+use std as base;
+
+pub use base::sync::{Arc, MutexGuard, atomic};
+pub use base::thread;
+
+/// A mutex that ignores poisoning: a panic is reported through the store's stored failure instead.
+#[derive(Debug, Default)]
+pub struct Mutex<T>(base::sync::Mutex<T>);
+
+impl<T> Mutex<T> {
+    /// An unlocked mutex.
+    pub fn new(value: T) -> Self {
+        Self(base::sync::Mutex::new(value))
+    }
+
+    /// Blocks until the lock is held.
+    pub fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A condition variable for [`Mutex`]. Waits may end spuriously.
+#[derive(Debug, Default)]
+pub struct Condvar(base::sync::Condvar);
+
+impl Condvar {
+    /// A condition variable with no waiter.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Releases the lock until notified.
+    pub fn wait<'a, T>(&self, guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
+        self.0.wait(guard).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Releases the lock until notified, or for `timeout` at most.
+    pub fn wait_timeout<'a, T>(
+        &self,
+        guard: MutexGuard<'a, T>,
+        timeout: Duration,
+    ) -> MutexGuard<'a, T> {
+        self.0.wait_timeout(guard, timeout).unwrap_or_else(PoisonError::into_inner).0
+    }
+
+    /// Wakes one waiter.
+    pub fn notify_one(&self) {
+        self.0.notify_one();
+    }
+
+    /// Wakes every waiter.
+    pub fn notify_all(&self) {
+        self.0.notify_all();
+    }
+}

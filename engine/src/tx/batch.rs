@@ -1,0 +1,146 @@
+//! Writing Arrow batches. Columns are matched by name, and look-ups are overlapped.
+
+use arrow_array::RecordBatch;
+
+use super::statement::OnClash;
+use super::{Counts, Statement, StatementOptions, Transaction};
+use crate::catalog::Table;
+use crate::error::{Error, Result};
+use crate::types::Value;
+use crate::types::arrow::ColumnReader;
+
+/// So many rows' look-ups are prefetched at a time; they fit in a core's cache with room to spare.
+const PREFETCH_ROWS: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    Insert,
+    Upsert,
+    Update,
+    Delete,
+}
+
+impl Transaction {
+    /// Adds the batch's rows. A column that it lacks gets its default, or NULL.
+    pub fn insert_batch(&mut self, table: &Table, batch: &RecordBatch) -> Result<Counts> {
+        self.statement(table, StatementOptions::default(), |statement| {
+            statement.insert_batch(batch)
+        })
+    }
+
+    /// Sets the batch's columns in the rows with its primary keys, and adds the rows that are new.
+    pub fn upsert_batch(&mut self, table: &Table, batch: &RecordBatch) -> Result<Counts> {
+        self.statement(table, StatementOptions::default(), |statement| {
+            statement.upsert_batch(batch)
+        })
+    }
+
+    /// Sets the batch's columns in the rows with its primary keys, and skips the keys that are new.
+    pub fn update_batch(&mut self, table: &Table, batch: &RecordBatch) -> Result<Counts> {
+        self.statement(table, StatementOptions::default(), |statement| {
+            statement.write_batch(batch, Mode::Update)
+        })
+    }
+
+    /// Removes the rows with the batch's primary keys.
+    pub fn delete_batch(&mut self, table: &Table, batch: &RecordBatch) -> Result<Counts> {
+        self.statement(table, StatementOptions::default(), |statement| {
+            statement.write_batch(batch, Mode::Delete)
+        })
+    }
+}
+
+impl Statement<'_> {
+    /// See [`Transaction::insert_batch`]. Returns the statement's counts so far.
+    pub fn insert_batch(&mut self, batch: &RecordBatch) -> Result<Counts> {
+        self.write_batch(batch, Mode::Insert)
+    }
+
+    /// See [`Transaction::upsert_batch`]. Returns the statement's counts so far.
+    pub fn upsert_batch(&mut self, batch: &RecordBatch) -> Result<Counts> {
+        self.write_batch(batch, Mode::Upsert)
+    }
+
+    fn write_batch(&mut self, batch: &RecordBatch, mode: Mode) -> Result<Counts> {
+        let table = self.table;
+        let readers = readers(table, batch, mode)?;
+        let keys = table.row_keys();
+        let key_of = |row: usize, key: &mut Vec<_>| {
+            key.clear();
+            key.extend(
+                keys.parts
+                    .iter()
+                    .map_while(|part| readers[part.position].as_ref()?.value(row).ok()),
+            );
+        };
+        let (mut values, mut key, mut cell) =
+            (vec![Value::Null; readers.len()], Vec::new(), Vec::new());
+
+        for start in (0..batch.num_rows()).step_by(PREFETCH_ROWS) {
+            let rows = start..batch.num_rows().min(start + PREFETCH_ROWS);
+            if !keys.parts.is_empty() {
+                let mut rows = rows.clone();
+                self.tx.prefetch_keys(|bytes| {
+                    key_of(rows.next()?, &mut key);
+                    let _reported_when_written = keys.of_values(&key, bytes, &mut cell);
+                    Some(())
+                });
+            }
+            for row in rows {
+                let written = self.guarded(|statement| {
+                    for (column, (value, reader)) in values.iter_mut().zip(&readers).enumerate() {
+                        if let Some(reader) = reader {
+                            *value = reader
+                                .value(row)
+                                .map_err(|error| table.bad_value(column, error))?;
+                        }
+                    }
+                    if mode == Mode::Delete {
+                        key_of(row, &mut key);
+                        return statement.delete_key(&key).map(drop);
+                    }
+                    let given = |column: usize| readers[column].is_some().then(|| &values[column]);
+                    if (mode != Mode::Insert && statement.replace(given)?) || mode == Mode::Update {
+                        return Ok(());
+                    }
+                    for column in (0..readers.len()).filter(|&column| readers[column].is_none()) {
+                        values[column] = statement.tx.default_for(table, column)?;
+                    }
+                    statement.add(
+                        &values,
+                        if mode == Mode::Insert { OnClash::Fail } else { OnClash::Wait },
+                    )
+                });
+                written.map_err(|source| Error::InBatch { row, source: Box::new(source) })?;
+            }
+        }
+        Ok(self.counts)
+    }
+}
+
+/// The batch's reader, if it has one, for each of the table's columns.
+fn readers<'a>(
+    table: &Table,
+    batch: &'a RecordBatch,
+    mode: Mode,
+) -> Result<Vec<Option<ColumnReader<'a>>>> {
+    let name = || table.name().to_string();
+    let mut readers: Vec<_> = table.columns().iter().map(|_| None).collect();
+    for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
+        let position = table.position_of(field.name())?;
+        let reader = ColumnReader::new(array).map_err(|error| table.bad_value(position, error))?;
+        if readers[position].replace(reader).is_some() {
+            return Err(Error::RepeatedColumn { table: name(), column: field.name().clone() });
+        }
+    }
+    let key = &table.row_keys().parts;
+    match key.iter().find(|part| readers[part.position].is_none()) {
+        _ if mode == Mode::Insert => Ok(readers),
+        None if key.is_empty() => Err(Error::NoPrimaryKey { table: name() }),
+        None => Ok(readers),
+        Some(part) => Err(Error::MissingKeyColumn {
+            table: name(),
+            column: table.columns()[part.position].name.clone(),
+        }),
+    }
+}

@@ -1,0 +1,170 @@
+//! Reading: the store as of one commit, under a transaction's own writes if there is one.
+
+use std::fmt;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::read_set::ReadSet;
+use super::rows::Row;
+use super::write_set::WriteSet;
+use crate::catalog::{Catalog, Spelled, Table};
+use crate::error::{Error, Result};
+use crate::lsm::{Direction, KeyRange, Merge, Probe};
+use crate::lsn::{Lsn, Stamp};
+use crate::store::View;
+use crate::types::{IntoValues, Value};
+
+/// So many look-ups are overlapped: enough to keep the memory system busy.
+const PREFETCH_KEYS: usize = 32;
+
+/// The store as of one durable commit. It never blocks and never changes; while it lives, it keeps
+/// the memory and files that it reads from.
+///
+/// A [`Transaction`](super::Transaction) reads through one too, and then sees its own writes.
+pub struct Snapshot {
+    pub(super) view: Arc<View>,
+    pub(super) catalog: Arc<Catalog>,
+    pub(super) writes: WriteSet,
+    pub(super) reads: Mutex<ReadSet>,
+    /// Whether plain reads go in `reads`, or only the checks that writes make.
+    pub(super) notes_reads: bool,
+}
+
+/// A clone of a transaction's snapshot has none of that transaction's writes.
+impl Clone for Snapshot {
+    fn clone(&self) -> Self {
+        Self::new(Arc::clone(&self.view))
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot").field("lsn", &self.lsn()).finish_non_exhaustive()
+    }
+}
+
+impl Snapshot {
+    pub(crate) fn new(view: Arc<View>) -> Self {
+        let (writes, reads) = Default::default();
+        Self { catalog: Arc::clone(&view.head.catalog), view, writes, reads, notes_reads: false }
+    }
+
+    /// The last commit that it sees.
+    pub fn lsn(&self) -> Lsn {
+        self.stamp().lsn
+    }
+
+    /// That commit, and its time.
+    pub fn stamp(&self) -> Stamp {
+        self.view.head.stamp
+    }
+
+    /// Its tables and entries.
+    pub fn catalog(&self) -> &Arc<Catalog> {
+        &self.catalog
+    }
+
+    /// The row with this primary key.
+    pub fn get<'a>(&self, table: &Table, key: impl IntoValues<'a>) -> Result<Option<Row>> {
+        let table = self.resolve(table)?;
+        let mut bytes = Vec::with_capacity(192);
+        if key.with_values(|key| row_key(table, key, &mut bytes, &mut Vec::new()))?
+            == Spelled::UpToNull
+        {
+            return Ok(None);
+        }
+        self.note(table, |reads| reads.values.add_key(&bytes));
+        let (key_len, stored) = (bytes.len(), self.stored(&Probe::new(&bytes))?);
+        if stored.is_empty() {
+            return Ok(None);
+        }
+        table.append_current(stored, &mut bytes)?;
+        Ok(Some(Row { table: table.clone(), key_len, bytes }))
+    }
+
+    /// Says that the rows with these primary keys are about to be read or written. Their look-ups
+    /// then overlap, which is several times faster for a few thousand scattered keys or fewer.
+    pub fn prefetch<'a>(&self, table: &Table, keys: impl IntoIterator<Item = impl IntoValues<'a>>) {
+        let Ok(table) = self.resolve(table) else { return };
+        let (mut keys, mut cell) = (keys.into_iter(), Vec::new());
+        self.prefetch_keys(|key| {
+            keys.next().map(|values| {
+                _ = values.with_values(|values| row_key(table, values, key, &mut cell))
+            })
+        });
+    }
+
+    /// Prefetches each key that `next` sets, until it gives `None`.
+    pub(super) fn prefetch_keys(&self, mut next: impl FnMut(&mut Vec<u8>) -> Option<()>) {
+        let mut keys: [Vec<u8>; PREFETCH_KEYS] = Default::default();
+        loop {
+            let count = keys.iter_mut().map_while(&mut next).count();
+            self.view.tree.prefetch(&mut keys[..count].iter().map(|key| Probe::new(key)).collect());
+            if count < PREFETCH_KEYS {
+                return;
+            }
+        }
+    }
+
+    /// The table as this snapshot's catalog defines it.
+    #[inline]
+    pub(super) fn resolve(&self, table: &Table) -> Result<&Table> {
+        self.catalog
+            .table_by_id(table.id())
+            .ok_or_else(|| Error::NoSuchTable { table: table.name().to_string() })
+    }
+
+    /// Notes a plain read of `table`, if this is a serializable transaction's snapshot.
+    #[inline]
+    pub(super) fn note(&self, table: &Table, read: impl FnOnce(&mut ReadSet)) {
+        if self.notes_reads {
+            let mut reads = self.reads.lock();
+            reads.tables.insert(table.id());
+            read(&mut reads);
+        }
+    }
+
+    /// The value under a key; empty if there is none.
+    #[inline]
+    pub(crate) fn stored(&self, probe: &Probe<'_>) -> Result<&[u8]> {
+        match self.writes.get(probe)? {
+            Some(own) => Ok(own),
+            None => self.view.get(probe),
+        }
+    }
+
+    pub(crate) fn merge(&self, range: &KeyRange, direction: Direction) -> Result<Merge<'_>> {
+        self.view.scan(range, direction, self.writes.scan(range, direction)?)
+    }
+}
+
+/// Sets `key` from the values of a whole primary key.
+#[inline]
+pub(super) fn row_key(
+    table: &Table,
+    values: &[Value<'_>],
+    key: &mut Vec<u8>,
+    cell: &mut Vec<u8>,
+) -> Result<Spelled> {
+    let keys = table.row_keys();
+    if keys.parts.is_empty() {
+        return Err(Error::NoPrimaryKey { table: table.name().to_string() });
+    }
+    check_count(table, "the primary key", keys.parts.len(), values.len())?;
+    keys.of_values(values, key, cell).map_err(|(position, error)| table.bad_value(position, error))
+}
+
+#[inline]
+pub(super) fn check_count(
+    table: &Table,
+    what: &'static str,
+    expected: usize,
+    given: usize,
+) -> Result<()> {
+    if expected == given {
+        Ok(())
+    } else {
+        Err(Error::WrongCount { table: table.name().to_string(), what, expected, given })
+    }
+}
