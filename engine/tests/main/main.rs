@@ -1,0 +1,9 @@
+//! The engine, through its public API.
+
+mod concurrency;
+mod constraints;
+mod ddl;
+mod model;
+mod recovery;
+mod statements;
+mod support;

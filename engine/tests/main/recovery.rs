@@ -1,0 +1,123 @@
+//! Opening: locks, torn tails, damage, and time.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use rowtide_engine::env::{Clock, Directory, OpenMode};
+use rowtide_engine::{Access, DateTime, Engine, Error, Options, Table, Time, Type};
+
+use crate::support::{create, open, pairs, rows, tiny, write};
+
+const FIRST_LOG: &str = "log/0000000000000000.log";
+
+/// A closed store with three one-row commits, and its log's length after each.
+fn three_commits() -> (Options, Directory, Table, Vec<u64>) {
+    let options = Options::in_memory();
+    let root = Directory::new(options.file_system.clone(), "store");
+    let table = create(&open(&options), pairs("t"));
+    let commit = |id| {
+        write(&open(&options), |tx| tx.insert(&table, (id, id))).unwrap();
+        root.open(FIRST_LOG, OpenMode::Read).unwrap().len().unwrap()
+    };
+    let ends = (0..3).map(commit).collect();
+    (options, root, table, ends)
+}
+
+#[test]
+fn a_tail_cut_at_any_byte_gives_whole_commits() {
+    let (options, root, table, ends) = three_commits();
+    let log = root.open(FIRST_LOG, OpenMode::Write).unwrap();
+    let whole = log.map().unwrap();
+    for len in ends[0]..=ends[2] {
+        root.remove("durable").unwrap();
+        log.write_at(&whole, 0).unwrap();
+        log.set_len(len).unwrap();
+        let kept = ends.iter().filter(|&&end| end <= len).count();
+        for access in [Access::ReadOnly, Access::Write] {
+            assert_eq!(rows(&open(&Options { access, ..options.clone() }), &table).len(), kept);
+        }
+    }
+}
+
+#[test]
+fn damage_to_a_synced_commit_is_refused_not_cut() {
+    for beacon_survives in [true, false] {
+        let (options, root, _, ends) = three_commits();
+        root.open(FIRST_LOG, OpenMode::Write).unwrap().write_at(b"?", ends[0] + 50).unwrap();
+        if !beacon_survives {
+            root.remove("durable").unwrap();
+        }
+        let error = Engine::open("store", options).unwrap_err();
+        assert!(
+            matches!(&error, Error::Corrupt { path, .. } if path.ends_with(FIRST_LOG)),
+            "{error}"
+        );
+        assert_eq!(root.open(FIRST_LOG, OpenMode::Read).unwrap().len().unwrap(), ends[2]);
+    }
+}
+
+#[test]
+fn a_lost_manifest_is_not_taken_for_a_new_store() {
+    let (options, root, ..) = three_commits();
+    root.remove("manifest").unwrap();
+    assert!(
+        matches!(Engine::open("store", options), Err(Error::Corrupt { path, .. }) if path.ends_with("manifest"))
+    );
+}
+
+#[test]
+fn there_is_one_writer_and_only_it_creates() {
+    let parent = tempfile::tempdir().unwrap();
+    let path = parent.path().join("a/b");
+    let attempt =
+        |path: &Path, access| Engine::open(path, Options { access, ..Options::default() });
+    for access in [Access::Write, Access::ReadOnly] {
+        assert!(matches!(attempt(&path, access), Err(Error::NoStore { .. })));
+    }
+    assert!(!path.exists());
+    let writer = attempt(&path, Access::Create).unwrap();
+    assert!(matches!(attempt(&path, Access::Write), Err(Error::Locked { .. })));
+    let reader = attempt(&path, Access::ReadOnly).unwrap();
+    assert!(matches!(write(&reader, |tx| tx.create_table(pairs("t"))), Err(Error::ReadOnly)));
+    writer.close().unwrap();
+    assert!(matches!(write(&writer, |tx| tx.create_table(pairs("t"))), Err(Error::Closed)));
+    attempt(&path, Access::Write).unwrap();
+}
+
+#[test]
+fn the_log_goes_only_when_tables_and_its_reader_have_both_passed() {
+    let engine = open(&tiny());
+    let (table, log) = (create(&engine, pairs("t")), engine.log());
+    (0..300).for_each(|id| write(&engine, |tx| tx.insert(&table, (id, id))).unwrap());
+    engine.flush().unwrap();
+    assert_eq!(log.start().get(), 0);
+    log.release_before(log.durable().position);
+    assert!(log.durable().position.bytes_since(log.start()) < 8 << 10);
+}
+
+#[derive(Debug)]
+struct Dial(AtomicI64);
+
+impl Clock for Dial {
+    fn now(&self) -> DateTime {
+        DateTime::UNIX_EPOCH
+            .saturating_add_ticks(self.0.load(Ordering::Relaxed) * Time::TICKS_PER_SECOND)
+    }
+}
+
+#[test]
+fn commit_times_never_fall_and_never_cross_a_fence() {
+    let dial = Arc::new(Dial(1000.into()));
+    let engine = open(&Options { clock: dial.clone(), ..tiny() });
+    let table = create(&engine, pairs("t"));
+    let commit = |id: i32| {
+        write(&engine, |tx| tx.insert(&table, (id, id))).unwrap();
+        engine.snapshot().stamp().time
+    };
+    let first = commit(1);
+    dial.0.store(900, Ordering::Relaxed);
+    assert_eq!((commit(2), engine.now()), (first, first));
+    engine.fence_time(first).unwrap();
+    assert!(commit(3).round_for(Type::DateTime).unwrap() > first);
+}
