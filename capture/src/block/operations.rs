@@ -1,0 +1,196 @@
+//! What a block says of each change besides its cells: commit, LSN, command id and kind.
+//!
+//! Commits are stored as runs of changes. Within a run, a change's LSN and command id rise
+//! together, so only the LSN is stored.
+
+use std::ops::Range;
+
+use rowtide_engine::Lsn;
+use rowtide_engine::log::{OperationKind, RowOperation};
+
+use crate::codec::{Effort, Input, Integers, Output, Result, Scratch, ensure};
+
+/// By their stored codes.
+const KINDS: [OperationKind; 4] = [
+    OperationKind::Insert,
+    OperationKind::Update,
+    OperationKind::Delete,
+    OperationKind::MovedInsert,
+];
+
+const fn code(kind: OperationKind) -> i64 {
+    match kind {
+        OperationKind::Insert => 0,
+        OperationKind::Update => 1,
+        OperationKind::Delete => 2,
+        OperationKind::MovedInsert => 3,
+    }
+}
+
+pub(super) fn kind(code: i64) -> OperationKind {
+    KINDS[code as usize % KINDS.len()]
+}
+
+/// The runs of changes that share a commit.
+#[derive(Default)]
+pub(super) struct Runs {
+    /// Each run's first change; they rise from zero.
+    starts: Vec<i64>,
+    commits: Vec<i64>,
+    /// A change's LSN less its command id.
+    bases: Vec<i64>,
+}
+
+/// Part of a run.
+pub(super) struct Run {
+    pub(super) changes: Range<usize>,
+    pub(super) commit: Lsn,
+    pub(super) base: i64,
+}
+
+impl Runs {
+    /// Notes the commit of change number `start` and those after it.
+    #[inline]
+    fn push(&mut self, start: usize, commit: Lsn, base: i64) {
+        let commit = commit.get() as i64;
+        if self.commits.last() != Some(&commit) || self.bases.last() != Some(&base) {
+            self.starts.push(start as i64);
+            self.commits.push(commit);
+            self.bases.push(base);
+        }
+    }
+
+    fn parse(input: &mut Input, changes: usize) -> Result<Self> {
+        let count = input.size()?;
+        ensure(count <= changes, "more commits than changes")?;
+        let mut list = || Ok(Integers::parse(input.section()?, count)?.read(0..count)?.to_vec());
+        let runs = Self { starts: list()?, commits: list()?, bases: list()? };
+        let is_ordered = runs.starts.first() == Some(&0)
+            && runs.starts.is_sorted_by(|a, b| a < b)
+            && runs.starts.last() < Some(&(changes as i64))
+            && runs.commits.is_sorted_by_key(|&commit| commit as u64);
+        ensure(is_ordered, "commits out of order")?;
+        Ok(runs)
+    }
+
+    /// The runs cut to `changes`, which they cover if the block does.
+    pub(super) fn within(&self, changes: Range<usize>) -> impl Iterator<Item = Run> {
+        let first = self.starts.partition_point(|&start| start as usize <= changes.start) - 1;
+        (first..self.starts.len()).map_while(move |run| {
+            let start = changes.start.max(self.starts[run] as usize);
+            let end =
+                self.starts.get(run + 1).map_or(changes.end, |&end| changes.end.min(end as usize));
+            let commit = Lsn::new(self.commits[run] as u64);
+            (start < end).then(|| Run { changes: start..end, commit, base: self.bases[run] })
+        })
+    }
+
+    /// The first change of `commit` or a later one.
+    pub(super) fn seek(&self, commit: Lsn) -> Option<usize> {
+        let run = self.commits.partition_point(|&other| (other as u64) < commit.get());
+        self.starts.get(run).map(|&start| start as usize)
+    }
+}
+
+/// A block's stored operations. The runs come first and are decoded apart, once.
+pub(super) struct Operations<'a> {
+    pub(super) numbers: Integers<'a>,
+    pub(super) kinds: Integers<'a>,
+    runs: Input<'a>,
+}
+
+impl<'a> Operations<'a> {
+    pub(super) fn parse(bytes: &'a [u8], changes: usize) -> Result<Self> {
+        let mut input = Input(bytes);
+        let runs = Input(input.section()?);
+        let numbers = Integers::parse(input.section()?, changes)?;
+        Ok(Self { runs, numbers, kinds: Integers::parse(input.0, changes)? })
+    }
+
+    pub(super) fn runs(mut self, changes: usize) -> Result<Runs> {
+        Runs::parse(&mut self.runs, changes)
+    }
+}
+
+/// Operations that wait to be encoded.
+#[derive(Default)]
+pub(super) struct OperationBuffer {
+    runs: Runs,
+    numbers: Vec<i64>,
+    kinds: Vec<i64>,
+}
+
+impl OperationBuffer {
+    pub(super) fn plain_bytes(&self) -> usize {
+        (2 * self.len() + 3 * self.runs.starts.len()) * size_of::<i64>()
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.numbers.len()
+    }
+
+    pub(super) fn updates(&self) -> usize {
+        self.kinds.iter().filter(|&&kind| kind == code(OperationKind::Update)).count()
+    }
+
+    pub(super) fn commit_bounds(&self) -> (Lsn, Lsn) {
+        let lsn = |commit: Option<&i64>| commit.map_or(Lsn::ZERO, |&lsn| Lsn::new(lsn as u64));
+        (lsn(self.runs.commits.first()), lsn(self.runs.commits.last()))
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, commit: Lsn, operation: &RowOperation) {
+        let number = operation.number.get() as i64;
+        self.runs.push(self.len(), commit, number.wrapping_sub(operation.command_id.into()));
+        self.numbers.push(number);
+        self.kinds.push(code(operation.kind));
+    }
+
+    /// Adds these `changes` of a block.
+    pub(super) fn append(
+        &mut self,
+        stored: &Operations,
+        runs: &Runs,
+        changes: Range<usize>,
+    ) -> Result<()> {
+        for run in runs.within(changes.clone()) {
+            self.runs.push(self.len() + run.changes.start - changes.start, run.commit, run.base);
+        }
+        self.numbers.extend_from_slice(&stored.numbers.read(changes.clone())?);
+        self.kinds.extend_from_slice(&stored.kinds.read(changes)?);
+        Ok(())
+    }
+
+    pub(super) fn write(&self, effort: Effort, out: &mut Vec<u8>) {
+        let Runs { starts, commits, bases } = &self.runs;
+        out.put_section(|out| {
+            out.put_size(starts.len());
+            for list in [starts, commits, bases] {
+                out.put_section(|out| Integers::encode(list, effort, out));
+            }
+        });
+        out.put_section(|out| Integers::encode(&self.numbers, effort, out));
+        Integers::encode(&self.kinds, effort, out);
+    }
+
+    pub(super) fn clear(&mut self) {
+        let Runs { starts, commits, bases } = &mut self.runs;
+        [starts, commits, bases, &mut self.numbers, &mut self.kinds]
+            .into_iter()
+            .for_each(Vec::clear);
+    }
+}
+
+/// `value` of each run, repeated for each of its changes in `changes`.
+pub(super) fn spread(
+    runs: &Runs,
+    changes: Range<usize>,
+    value: impl Fn(&Run) -> u64,
+) -> Scratch<u64> {
+    let mut values = Scratch::new(changes.len());
+    let (target, first) = (&mut *values, changes.start);
+    for run in runs.within(changes) {
+        target[run.changes.start - first..run.changes.end - first].fill(value(&run));
+    }
+    values
+}

@@ -1,0 +1,142 @@
+//! Recycled buffers for decoding.
+//!
+//! Touching a fresh page costs several times more than decoding into it, and allocators hand
+//! buffers of a batch's size back to the system. So these come from a small pool and return to it
+//! when dropped, even after a detour through Arrow arrays and the consumer's hands.
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use arrow_buffer::Buffer;
+use bytemuck::Pod;
+use parking_lot::Mutex;
+
+/// The most that the process keeps: the batches in flight of a few queries.
+const POOL_BYTES: usize = 16 << 20;
+/// The allocator recycles anything smaller well enough.
+const SMALLEST_POOLED_BYTES: usize = 4 << 10;
+
+/// Aligned for every Arrow value.
+type Unit = u128;
+
+struct Pool {
+    /// The most recently used, and so the likeliest to be cached, come last.
+    free: Vec<Vec<Unit>>,
+    bytes: usize,
+}
+
+static POOL: Mutex<Pool> = Mutex::new(Pool { free: Vec::new(), bytes: 0 });
+
+impl Pool {
+    /// A buffer of at least `units` that wastes no more than half as much again.
+    fn take(&mut self, units: usize) -> Option<Vec<Unit>> {
+        let fits = |buffer: &Vec<Unit>| (units..=units + units / 2).contains(&buffer.len());
+        let buffer = self.free.remove(self.free.iter().rposition(fits)?);
+        self.bytes -= size_of_val(&buffer[..]);
+        Some(buffer)
+    }
+
+    fn put(&mut self, buffer: Vec<Unit>) {
+        self.bytes += size_of_val(&buffer[..]);
+        self.free.push(buffer);
+        while self.bytes > POOL_BYTES {
+            self.bytes -= size_of_val(&self.free.remove(0)[..]);
+        }
+    }
+}
+
+fn is_pooled(units: usize) -> bool {
+    (SMALLEST_POOLED_BYTES..=POOL_BYTES / 2).contains(&(units * size_of::<Unit>()))
+}
+
+/// A slice that starts out with leftovers of its last use: write every element before reading it.
+pub struct Scratch<T> {
+    units: Vec<Unit>,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Pod + Send> Scratch<T> {
+    /// Room for `len` elements.
+    pub fn new(len: usize) -> Self {
+        let units = (len * size_of::<T>()).div_ceil(size_of::<Unit>());
+        let units = if is_pooled(units) {
+            let recycled = POOL.lock().take(units);
+            // The margin lets it serve the next batch too, which is seldom of just the same size.
+            recycled.unwrap_or_else(|| vec![0; units + units / 8])
+        } else {
+            vec![0; units]
+        };
+        Self { units, len, element: PhantomData }
+    }
+
+    /// The elements that `items` gives.
+    #[inline]
+    pub fn collect(items: impl ExactSizeIterator<Item = T>) -> Self {
+        let mut scratch = Self::new(items.len());
+        scratch.iter_mut().zip(items).for_each(|(slot, item)| *slot = item);
+        scratch
+    }
+
+    /// Keeps at most the first `len` elements.
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    /// The same bytes as elements of another type.
+    pub(crate) fn cast<U: Pod>(mut self) -> Scratch<U> {
+        let len = self.len * size_of::<T>() / size_of::<U>();
+        Scratch { units: std::mem::take(&mut self.units), len, element: PhantomData }
+    }
+
+    /// Hands the memory to Arrow without a copy.
+    pub fn into_buffer(self) -> Buffer {
+        Buffer::from(bytes::Bytes::from_owner(self))
+    }
+}
+
+impl<T: Pod> Deref for Scratch<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        bytemuck::cast_slice(self.as_ref())
+    }
+}
+
+impl<T: Pod> DerefMut for Scratch<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut self.units);
+        bytemuck::cast_slice_mut(&mut bytes[..self.len * size_of::<T>()])
+    }
+}
+
+impl<T> AsRef<[u8]> for Scratch<T> {
+    #[inline]
+    fn as_ref(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.units)[..self.len * size_of::<T>()]
+    }
+}
+
+impl<T> Drop for Scratch<T> {
+    fn drop(&mut self) {
+        if is_pooled(self.units.len()) {
+            POOL.lock().put(std::mem::take(&mut self.units));
+        }
+    }
+}
+
+/// `convert(source[index])` for each index. An index past the end reads the last element, which
+/// callers reserve for NULL, so the loop has no branch.
+#[inline]
+pub(super) fn gather<S: Copy, T: Pod + Send>(
+    source: &[S],
+    indices: &[u32],
+    convert: impl Fn(S) -> T,
+) -> Scratch<T> {
+    let Some(last) = source.len().checked_sub(1) else {
+        return Scratch::collect(indices.iter().map(|_| T::zeroed()));
+    };
+    Scratch::collect(indices.iter().map(|&index| convert(source[(index as usize).min(last)])))
+}

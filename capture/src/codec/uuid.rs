@@ -1,0 +1,106 @@
+//! UUIDs kept as text, stored as their 16 bytes.
+//!
+//! They are common as keys, and being random they defeat dictionaries and cost general compressors
+//! a quarter more than this.
+
+use super::views::{SLACK_BYTES, Views};
+use super::{Input, Pick, Plain, Result, Scratch, ensure};
+
+const TEXT_BYTES: usize = 36;
+const HYPHENS: [usize; 4] = [8, 13, 18, 23];
+/// Where each byte's two digits stand.
+const DIGITS: [usize; 16] = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
+const NOT_A_DIGIT: u8 = 0xFF;
+
+/// The tables for one letter case.
+struct Alphabet {
+    pairs: [[u8; 2]; 256],
+    values: [u8; 256],
+}
+
+static ALPHABETS: [Alphabet; 2] =
+    [Alphabet::new(b"0123456789abcdef"), Alphabet::new(b"0123456789ABCDEF")];
+
+impl Alphabet {
+    const fn new(digits: &[u8; 16]) -> Self {
+        let mut alphabet = Self { pairs: [[0; 2]; 256], values: [NOT_A_DIGIT; 256] };
+        let mut byte = 0;
+        while byte < 256 {
+            alphabet.pairs[byte] = [digits[byte / 16], digits[byte % 16]];
+            alphabet.values[digits[byte % 16] as usize] = byte as u8 % 16;
+            byte += 1;
+        }
+        alphabet
+    }
+
+    #[inline]
+    fn parse(&self, cell: &[u8]) -> Option<[u8; 16]> {
+        let text: &[u8; TEXT_BYTES] = cell.try_into().ok()?;
+        let (mut bytes, mut seen) = ([0; 16], 0);
+        for (byte, at) in bytes.iter_mut().zip(DIGITS) {
+            let high = self.values[usize::from(text[at])];
+            let low = self.values[usize::from(text[at + 1])];
+            seen |= high | low;
+            *byte = high << 4 | low;
+        }
+        (seen != NOT_A_DIGIT && HYPHENS.iter().all(|&at| text[at] == b'-')).then_some(bytes)
+    }
+
+    #[inline]
+    fn format(&self, bytes: &[u8; 16], text: &mut [u8; TEXT_BYTES]) {
+        HYPHENS.iter().for_each(|&at| text[at] = b'-');
+        for (&byte, at) in bytes.iter().zip(DIGITS) {
+            text[at..at + 2].copy_from_slice(&self.pairs[usize::from(byte)]);
+        }
+    }
+}
+
+/// Encoded UUIDs.
+pub(crate) struct Uuids<'a> {
+    alphabet: &'static Alphabet,
+    values: &'a [[u8; 16]],
+}
+
+impl<'a> Uuids<'a> {
+    /// `None`, with some bytes written, unless every cell is a UUID in the same letter case.
+    pub(super) fn encode(cells: &Plain, out: &mut Vec<u8>) -> Option<()> {
+        let start = out.len();
+        ALPHABETS.iter().zip(0..).find_map(|(alphabet, case)| {
+            out.truncate(start);
+            out.push(case);
+            cells.cells().try_for_each(|cell| alphabet.parse(cell).map(|bytes| out.extend(bytes)))
+        })
+    }
+
+    pub(super) fn parse(mut input: Input<'a>, len: usize) -> Result<Self> {
+        let case = usize::from(input.byte()?);
+        ensure(case < ALPHABETS.len(), "UUIDs in an unknown letter case")?;
+        Ok(Self { alphabet: &ALPHABETS[case], values: input.records(len)? })
+    }
+
+    pub(super) fn read(&self, pick: &Pick) -> Result<Views> {
+        let [new, old] = pick.ranges.clone().map(|range| &self.values[range]);
+        let value = |index: usize| new.get(index).or_else(|| old.get(index - new.len()));
+        if pick.indices.len() < pick.decoded() {
+            let chosen =
+                pick.indices.iter().map(|&index| value(index as usize).unwrap_or(&[0; 16]));
+            self.format(pick.indices.len(), chosen, 0..pick.indices.len() as u32)
+        } else {
+            self.format(pick.decoded(), new.iter().chain(old), pick.indices.iter().copied())
+        }
+    }
+
+    fn format<'v>(
+        &self,
+        count: usize,
+        values: impl Iterator<Item = &'v [u8; 16]>,
+        indices: impl ExactSizeIterator<Item = u32>,
+    ) -> Result<Views> {
+        let mut bytes = Scratch::new(count * TEXT_BYTES + SLACK_BYTES);
+        for (text, value) in bytes.as_chunks_mut().0.iter_mut().zip(values) {
+            self.alphabet.format(value, text);
+        }
+        let offsets = (0..count + 2).map(|index| (index.min(count) * TEXT_BYTES) as u32);
+        Views::new(bytes, &Scratch::collect(offsets), indices)
+    }
+}
