@@ -1,0 +1,195 @@
+//! Capture's files: change segments, and the manifest that makes them count.
+//!
+//! A checkpoint goes in this order: write and sync the segments, sync their directories, replace
+//! the manifest, and only then release the log and remove what the manifest no longer lists. So
+//! after a crash the manifest's segments and the log from its marks hold each change exactly once.
+
+mod checkpoint;
+mod folders;
+mod manifest;
+mod merge;
+mod segment;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use rowtide_engine::{Access, Engine, Error, ObjectId};
+
+pub(crate) use checkpoint::Checkpoint;
+pub(crate) use manifest::Progress;
+pub(crate) use segment::{Extent, Segment};
+
+use crate::error::Result;
+use folders::Folders;
+use manifest::Manifest;
+
+/// The extents of each instance and commit index.
+pub(crate) type Stored = HashMap<ObjectId, Vec<Extent>>;
+
+/// The state of the manifest last read or written.
+pub(crate) struct Archive {
+    folders: Folders,
+    /// 0 while there is no manifest.
+    generation: u64,
+    next_segment: u64,
+    segments: BTreeMap<u64, Arc<Segment>>,
+    is_shut: bool,
+}
+
+impl Archive {
+    pub(crate) fn new(engine: &Engine) -> Self {
+        Self {
+            folders: Folders::new(engine),
+            generation: 0,
+            next_segment: 0,
+            segments: BTreeMap::new(),
+            is_shut: false,
+        }
+    }
+
+    /// Reads the manifest, unless it is the one last read. Afterwards the engine is at least as new.
+    pub(crate) fn load(&mut self, engine: &Engine) -> Result<Option<(Progress, Stored)>> {
+        if engine.options().access == Access::ReadOnly {
+            return self.load_beside_writer(engine);
+        }
+        self.folders.create(None)?;
+        // The last writer may have died before its manifest was durable.
+        self.folders.directory(None).sync()?;
+        let manifest = self.read_manifest()?;
+        self.check_against_log(&manifest, engine)?;
+        let (progress, stored) = self.adopt(manifest)?;
+        self.remove_orphans()?;
+        engine.log().release_before(progress.oldest_needed());
+        Ok(Some((progress, stored)))
+    }
+
+    /// The writer may remove a segment at any time, so each is mapped at once.
+    fn load_beside_writer(&mut self, engine: &Engine) -> Result<Option<(Progress, Stored)>> {
+        let mut loaded = None;
+        loop {
+            let manifest = self.read_manifest()?;
+            engine.refresh()?;
+            if manifest.generation == self.generation {
+                return Ok(loaded);
+            }
+            loaded = Some(self.adopt(manifest)?);
+            let missing = self
+                .segments
+                .values()
+                .filter(|segment| segment.open().is_err_and(|error| error.is_not_found()));
+            if missing.count() == 0 {
+                return Ok(loaded);
+            }
+        }
+    }
+
+    fn read_manifest(&self) -> Result<Manifest> {
+        let store_id = self.folders.store_id;
+        let manifest = Manifest::read(&self.folders.directory(None))?
+            .unwrap_or(Manifest { store_id, ..Manifest::default() });
+        if manifest.store_id == store_id {
+            Ok(manifest)
+        } else {
+            Err(self.damaged("it belongs to another store").into())
+        }
+    }
+
+    fn check_against_log(&self, manifest: &Manifest, engine: &Engine) -> Result<(), Error> {
+        if manifest.progress.oldest_needed() < engine.log().start() {
+            return Err(self.damaged(
+                "it is missing or out of date, or the oldest log files that it needs are gone",
+            ));
+        }
+        if manifest.progress.front.mark.position > engine.log().durable().position {
+            return Err(self.damaged("it has changes that the log has lost"));
+        }
+        Ok(())
+    }
+
+    fn damaged(&self, detail: &str) -> Error {
+        Error::corrupt(&self.folders.directory(None).path().join(manifest::NAME), detail)
+    }
+
+    /// Makes `manifest` the current one. Segments that it shares with the last stay as they are.
+    fn adopt(&mut self, manifest: Manifest) -> Result<(Progress, Stored)> {
+        let segments = manifest.segments.into_iter().map(|record| {
+            let known = self.segments.get(&record.id).cloned();
+            (record.id, known.unwrap_or_else(|| Arc::new(Segment::new(&self.folders, record))))
+        });
+        let segments: BTreeMap<_, _> = segments.collect();
+        let mut stored = Stored::new();
+        for (stream, records) in manifest.streams {
+            let extents = records.into_iter().map(|record| {
+                Some(Extent { record, segment: segments.get(&record.segment)?.clone() })
+            });
+            let extents = extents
+                .collect::<Option<_>>()
+                .ok_or_else(|| self.damaged("it uses a segment that it does not list"))?;
+            stored.insert(stream, extents);
+        }
+        (self.generation, self.next_segment, self.segments) =
+            (manifest.generation, manifest.next_segment, segments);
+        Ok((manifest.progress, stored))
+    }
+
+    fn remove_orphans(&self) -> Result<()> {
+        for folder in self.folders.list()? {
+            let directory = self.folders.directory(folder.as_deref());
+            let is_orphan = |name: &&String| {
+                segment::id_of(name).is_some_and(|id| !self.segments.contains_key(&id))
+            };
+            directory.list()?.iter().filter(is_orphan).for_each(|name| directory.discard(name));
+        }
+        Ok(())
+    }
+
+    /// Makes a checkpoint durable, and moves its pages from memory to their files.
+    pub(crate) fn store(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        if self.is_shut {
+            return Err(Error::Closed.into());
+        }
+        let written = checkpoint.write_segments(&self.folders, &mut self.next_segment)?;
+        let used: BTreeSet<_> = written
+            .streams
+            .iter()
+            .flat_map(|(_, extents)| extents)
+            .map(|extent| extent.segment)
+            .collect();
+        let (kept, unused): (Vec<_>, Vec<_>) =
+            self.segments().into_iter().partition(|segment| used.contains(&segment.record.id));
+        let manifest = Manifest {
+            store_id: self.folders.store_id,
+            generation: self.generation + 1,
+            next_segment: self.next_segment,
+            progress: checkpoint.progress.clone(),
+            segments: kept
+                .iter()
+                .map(|segment| segment.record.clone())
+                .chain(written.segments)
+                .collect(),
+            streams: written.streams,
+        };
+        manifest.write(&self.folders.directory(None))?;
+
+        let (_, mut stored) = self.adopt(manifest)?;
+        let mut extents_of = |id: ObjectId| Arc::from(stored.remove(&id).unwrap_or_default());
+        for (&id, route) in &checkpoint.plan.routes {
+            route.changes.replace_extents(&extents_of(id), checkpoint.number);
+        }
+        for (id, lane) in &checkpoint.plan.lanes {
+            lane.commits.replace_extents(&extents_of(id.0), checkpoint.number);
+        }
+        unused.iter().for_each(|segment| segment.retire());
+        Ok(())
+    }
+
+    pub(crate) fn segments(&self) -> Vec<Arc<Segment>> {
+        self.segments.values().cloned().collect()
+    }
+
+    /// Refuses every later checkpoint, as another writer may then have the store.
+    pub(crate) fn shut(&mut self) {
+        self.is_shut = true;
+    }
+}
