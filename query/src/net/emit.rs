@@ -1,0 +1,70 @@
+//! Step 4: decoding the rows of one piece that are their keys' last.
+
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
+use rowtide_capture::block::{Image, Scratch, Selection};
+
+use super::before::Befores;
+use super::scan::HEAD_BYTES;
+use super::shuffle::Shuffle;
+use super::{NetFilter, Plan, copy_mask, number};
+use crate::output::{MaskLayout, Part, Rows, int_array};
+use crate::{Operation, Result};
+
+const BATCH_ROWS: usize = 8192;
+/// The net operation of a change that is not a winner.
+const LOST: u8 = 0;
+
+pub(super) fn emit(
+    plan: &Plan,
+    winners: &Shuffle,
+    befores: &Shuffle,
+    at: usize,
+) -> Result<Vec<RecordBatch>> {
+    let piece = plan.pieces[at].reopened();
+    let width = plan.masks.width();
+    let mut operations = vec![LOST; piece.changes.len()];
+    let mut masks = plan.masks.zeroed(piece.changes.len());
+    let by_change = &mut *masks;
+    winners.read(at, |_, records| {
+        for record in records.chunks_exact(HEAD_BYTES + width) {
+            let offset = number(&record[..2]);
+            operations[offset] = record[2];
+            copy_mask(&mut by_change[offset * width..][..width], &record[HEAD_BYTES..]);
+        }
+    })?;
+    let won = BooleanBuffer::collect_bool(operations.len(), |offset| operations[offset] != LOST);
+    let offsets = Vec::from_iter(won.set_indices());
+    let befores =
+        plan.output.has(Part::Before).then(|| Befores::gather(plan, befores, at)).transpose()?;
+
+    let batch = |offsets: &[usize]| {
+        let (reader, first) = (piece.reader()?, offsets[0]);
+        let changes =
+            piece.changes.start + first..piece.changes.start + offsets[offsets.len() - 1] + 1;
+        let kinds = reader.kinds(changes.clone())?;
+        let selection =
+            Selection::new(changes, offsets.iter().map(|offset| (offset - first, Image::After)));
+        let rows = Rows { reader, selection: &selection, kinds: &kinds };
+        plan.output.batch(&rows, |part| match (part, &befores) {
+            (Part::Before, Some(befores)) => befores.array(&plan.output, &rows, first),
+            (Part::Mask, _) if plan.filter == NetFilter::WithMask => {
+                let is_update = |row: usize| operations[offsets[row]] == Operation::Update as u8;
+                let nulls = NullBuffer::new(BooleanBuffer::collect_bool(rows.len(), is_update));
+                plan.masks.array(&rows, &masks[first * width..], Some(nulls))
+            }
+            (Part::Mask, _) => {
+                MaskLayout::NONE.array(&rows, &[], Some(NullBuffer::new_null(rows.len())))
+            }
+            _ => Ok(operation_array(plan.filter, offsets.iter().map(|&offset| operations[offset]))),
+        })
+    };
+    offsets.chunks(BATCH_ROWS).map(batch).collect()
+}
+
+fn operation_array(filter: NetFilter, operations: impl ExactSizeIterator<Item = u8>) -> ArrayRef {
+    int_array(Scratch::collect(operations.map(|operation| {
+        let is_merge = filter == NetFilter::WithMerge && operation != Operation::Delete as u8;
+        i32::from(if is_merge { Operation::Merge as u8 } else { operation })
+    })))
+}
