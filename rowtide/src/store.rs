@@ -1,0 +1,184 @@
+//! The store: an engine and its capture, opened and closed together.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::cdc::{self, Capture, Instance};
+use crate::types::{DateTime, fold_name};
+use crate::{
+    CaptureOptions, Catalog, Changes, Committed, Engine, EngineError, Error, Isolation, Options,
+    Result, RowRules, Snapshot, Table, TableDef, TableName, Transaction,
+};
+
+/// One directory of tables and their changes. Clones share it, and it closes when the last clone
+/// and the last [`Changes`] have gone.
+#[derive(Clone, Debug)]
+pub struct Store {
+    capture: Capture,
+}
+
+impl Store {
+    /// Opens the store in the directory `path` for writing, and creates it if there is none.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path, Options::default())
+    }
+
+    /// Opens a store read-only, with another memory budget, or otherwise as `options` say.
+    pub fn open_with(path: impl AsRef<Path>, options: Options) -> Result<Self> {
+        Ok(Self { capture: Capture::open(Engine::open(path, options)?)? })
+    }
+
+    /// Closes the store for all clones. Unlike dropping it, this reports an error from the background.
+    pub fn close(&self) -> Result<()> {
+        let (capture, engine) = (self.capture.close(), self.engine().close());
+        capture?;
+        Ok(engine?)
+    }
+
+    /// Creates a table, or returns the existing one if its definition matches.
+    pub fn create_table(&self, definition: TableDef) -> Result<Table> {
+        Ok(self.write(|tx| tx.ensure_table(definition.clone()))?.value)
+    }
+
+    /// The table with this name; `orders` means `main.dbo.orders`.
+    pub fn table(&self, name: impl Into<TableName>) -> Result<Table> {
+        let name = name.into();
+        Ok(self
+            .catalog()
+            .table(&name)
+            .cloned()
+            .ok_or_else(|| EngineError::NoSuchTable { table: name.to_string() })?)
+    }
+
+    /// Captures a table's changes from now on, or returns the existing instance if it matches.
+    pub fn enable_capture(&self, table: &Table, options: CaptureOptions) -> Result<Changes> {
+        let enabled = self.write_with(Isolation::Serializable, |tx| {
+            self.capture.ensure_table(tx, table, &options)
+        })?;
+        Ok(self.changes_of(&enabled.value))
+    }
+
+    /// Removes a capture instance, and its changes with it.
+    pub fn disable_capture(&self, changes: &Changes) -> Result<()> {
+        let instance = changes.instance()?;
+        self.write_with(Isolation::Serializable, |tx| {
+            self.capture.disable_instance(tx, &instance)
+        })?;
+        Ok(())
+    }
+
+    /// The changes of the capture instance with this name, as `instance` or `database.instance`,
+    /// or else of the table with this name, if that has just one instance.
+    pub fn changes(&self, name: &str) -> Result<Changes> {
+        self.refresh()?;
+        let catalog = self.catalog();
+        let full_name =
+            |instance: &Instance| format!("{}.{}", instance.database(), instance.name());
+        let wanted = fold_name(name);
+        let mut found = Instance::all(&catalog)?;
+        found.retain(|instance| {
+            fold_name(instance.name()) == wanted || fold_name(&full_name(instance)) == wanted
+        });
+        if found.is_empty() {
+            let table = catalog
+                .table(&name.into())
+                .ok_or_else(|| Error::UnknownName { name: name.to_owned() })?;
+            found = Instance::of_table(&catalog, table.id())?;
+        }
+        match &found[..] {
+            [] => {
+                Err(cdc::Error::TableNotTracked { table: TableName::from(name).to_string() }.into())
+            }
+            [instance] => Ok(self.changes_of(instance)),
+            several => Err(Error::AmbiguousName {
+                name: name.to_owned(),
+                candidates: several.iter().map(full_name).collect(),
+            }),
+        }
+    }
+
+    /// The changes of an instance.
+    pub fn changes_of(&self, instance: &Instance) -> Changes {
+        Changes::new(self.capture.clone(), instance.id())
+    }
+
+    /// Runs `work` as one serializable, durable transaction. After a conflict it is run again, so
+    /// it should have no effect outside the transaction.
+    pub fn write<T>(
+        &self,
+        work: impl FnMut(&mut Transaction) -> Result<T, EngineError>,
+    ) -> Result<Committed<T>, EngineError> {
+        self.write_with(Isolation::Serializable, work)
+    }
+
+    /// [`write`](Self::write) with a choice of isolation, and the caller's own error type.
+    pub fn write_with<T, E: From<EngineError>>(
+        &self,
+        isolation: Isolation,
+        work: impl FnMut(&mut Transaction) -> Result<T, E>,
+    ) -> Result<Committed<T>, E> {
+        let committed = self.engine().write(isolation, work);
+        self.capture.keep_up();
+        committed
+    }
+
+    /// Begins a transaction that the caller commits, and runs again if that meets a conflict.
+    pub fn begin(&self, isolation: Isolation) -> Result<Transaction, EngineError> {
+        self.capture.keep_up();
+        self.engine().begin(isolation)
+    }
+
+    /// The tables as of the last durable commit.
+    pub fn snapshot(&self) -> Snapshot {
+        self.engine().snapshot()
+    }
+
+    /// The definitions as of the last durable commit.
+    pub fn catalog(&self) -> Arc<Catalog> {
+        self.engine().catalog()
+    }
+
+    /// The time in UTC, never earlier than an acknowledged commit.
+    pub fn now(&self) -> DateTime {
+        self.engine().now()
+    }
+
+    /// Supplies what evaluates defaults, checks and computed columns that are written in T-SQL.
+    pub fn set_row_rules(&self, rules: Arc<dyn RowRules>) {
+        self.engine().set_row_rules(rules);
+    }
+
+    /// In a read-only store, brings snapshots and the catalog up to the writer's last commit.
+    /// Queries for changes do so by themselves.
+    pub fn refresh(&self) -> Result<()> {
+        Ok(self.engine().refresh()?)
+    }
+
+    /// Moves rows and changes from memory to their files, which frees the log behind them, and
+    /// the space of changes that were cleaned up. Commits are durable without it.
+    pub fn flush(&self) -> Result<()> {
+        self.capture.flush()?;
+        Ok(self.engine().flush()?)
+    }
+
+    /// Merges the tables' files, dropping old versions of rows.
+    pub fn compact(&self) -> Result<()> {
+        Ok(self.engine().compact()?)
+    }
+
+    /// Checks the stored tables and changes. An error names the damaged file.
+    pub fn verify(&self) -> Result<()> {
+        self.engine().verify()?;
+        Ok(self.capture.verify()?)
+    }
+
+    /// The tables and the log.
+    pub fn engine(&self) -> &Engine {
+        self.capture.engine()
+    }
+
+    /// Everything else about capture: databases, jobs, cleanup, and the commit index.
+    pub fn cdc(&self) -> &Capture {
+        &self.capture
+    }
+}
