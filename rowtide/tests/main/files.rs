@@ -1,0 +1,213 @@
+//! Capture's files: merging, filegroups, damage, and a disk that fails.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rowtide::cdc::Error as Refusal;
+use rowtide::env::{File, FileSystem, MemoryFileSystem, OpenMode};
+use rowtide::{Access, CaptureOptions, Error, Isolation, Options, Store};
+
+use crate::support::{MAIN, Shop, assert_refused, ids, two_columns};
+
+fn on_disk(directory: &Path) -> Shop {
+    Shop::with(directory, Options::default(), CaptureOptions::default())
+}
+
+fn segments(shop: &Shop, directory: &str) -> Vec<String> {
+    shop.files(directory)
+        .into_iter()
+        .map(|(name, _)| name)
+        .filter(|name| name.ends_with(".changes"))
+        .collect()
+}
+
+#[test]
+fn many_openings_leave_few_files() {
+    let mut shop = Shop::new();
+    for id in 0..150 {
+        shop.insert(id);
+        shop.reopen();
+    }
+    assert_eq!(shop.ids(), Vec::from_iter(0..150));
+    assert!(segments(&shop, "changes").len() <= 3, "{:?}", shop.files("changes"));
+    assert!(shop.bytes_in("changes") < 150 * 40, "{:?}", shop.files("changes"));
+}
+
+#[test]
+fn many_quiet_tables_share_a_file() {
+    let mut shop = Shop::new();
+    let names: Vec<_> = (0..100).map(|table| format!("t{table}")).collect();
+    let filled = shop.store.write_with(Isolation::Serializable, |tx| {
+        for (id, name) in (0_i64..).zip(&names) {
+            let table = tx.create_table(two_columns(name))?;
+            shop.store.cdc().ensure_table(tx, &table, &CaptureOptions::default())?;
+            tx.insert(&table, (id, "new"))?;
+        }
+        Ok::<_, Error>(())
+    });
+    filled.unwrap();
+    shop.reopen();
+    assert_eq!(segments(&shop, "changes").len(), 1);
+    assert_eq!(ids(&shop.store.changes("t63").unwrap()), [63]);
+}
+
+#[test]
+fn a_filegroup_is_a_directory_inside_the_store() {
+    let directory = tempfile::tempdir().unwrap();
+    let mut shop = on_disk(directory.path());
+    shop.edit(|cdc, tx| cdc.add_filegroup(tx, MAIN, "../Fast")).unwrap();
+    assert_refused!(
+        shop.edit(|cdc, tx| cdc.add_filegroup(tx, MAIN, "../FAST")),
+        Refusal::FilegroupExists { .. }
+    );
+    shop.store
+        .enable_capture(&shop.table, CaptureOptions::default().name("fast").filegroup("../fast"))
+        .unwrap();
+    shop.insert(1);
+    shop.reopen();
+    assert_eq!(segments(&shop, "filegroups/___fast").len(), 1);
+    assert_eq!(ids(&shop.store.changes("fast").unwrap()), [1]);
+
+    assert_refused!(
+        shop.edit(|cdc, tx| cdc.remove_filegroup(tx, MAIN, "../fast")),
+        Refusal::FilegroupInUse { .. }
+    );
+    shop.edit(|cdc, tx| cdc.forget_database(tx, MAIN)).unwrap();
+    shop.store.flush().unwrap();
+    assert!(segments(&shop, "filegroups/___fast").is_empty());
+    assert!(rowtide::cdc::filegroups(&shop.store.catalog(), MAIN).is_empty());
+}
+
+#[test]
+fn a_damaged_segment_is_named_and_capture_goes_on() {
+    let directory = tempfile::tempdir().unwrap();
+    let mut shop = on_disk(directory.path());
+    shop.insert(1);
+    shop.store.close().unwrap();
+    let name = segments(&shop, "changes").remove(0);
+    let path = directory.path().join("changes").join(&name);
+    let mut bytes = std::fs::read(&path).unwrap();
+    bytes[40] ^= 1;
+    std::fs::write(&path, bytes).unwrap();
+
+    shop.reopen();
+    let later = shop.insert(2);
+    shop.reopen();
+    assert!(shop.store.verify().unwrap_err().to_string().contains(&name));
+    let everything =
+        shop.changes().all(..).and_then(|batches| batches.collect::<Result<Vec<_>, _>>());
+    assert!(everything.unwrap_err().to_string().contains(&name));
+    assert_eq!(crate::support::numbers(shop.changes().all(later..).unwrap(), "id"), [2]);
+}
+
+#[test]
+fn without_its_manifest_capture_is_rebuilt_while_the_log_is_whole_and_refused_after() {
+    let directory = tempfile::tempdir().unwrap();
+    let options = Options { memory_budget_bytes: 64 << 10, ..Options::default() };
+    let mut shop = Shop::with(directory.path(), options, CaptureOptions::default());
+    let lose_manifest = |shop: &Shop| {
+        shop.store.close().unwrap();
+        std::fs::remove_file(directory.path().join("changes/manifest")).unwrap();
+    };
+    shop.insert(0);
+    lose_manifest(&shop);
+    shop.reopen();
+    assert_eq!(shop.ids(), [0]);
+
+    (1..20).for_each(|id| {
+        _ = shop.store.write(|tx| tx.insert(&shop.table, (id, "x".repeat(20_000)))).unwrap()
+    });
+    shop.store.flush().unwrap();
+    lose_manifest(&shop);
+    let error = Store::open_with(directory.path(), shop.options.clone()).unwrap_err().to_string();
+    assert!(error.contains("manifest"), "{error}");
+}
+
+#[test]
+fn a_reader_writes_nothing() {
+    let shop = Shop::new();
+    shop.insert(1);
+    shop.store.flush().unwrap();
+    shop.insert(2);
+    let before = shop.files("changes");
+    let reader =
+        Store::open_with(&shop.path, Options { access: Access::ReadOnly, ..shop.options.clone() })
+            .unwrap();
+    let changes = reader.changes("t").unwrap();
+    assert_eq!(ids(&changes), [1, 2]);
+    shop.insert(3);
+    assert_eq!(ids(&changes), [1, 2, 3]);
+    assert!(reader.disable_capture(&changes).is_err());
+    reader.close().unwrap();
+    assert_eq!(shop.files("changes"), before);
+}
+
+/// Files in memory, where creating a change segment can be made to fail or panic.
+#[derive(Debug, Default)]
+struct Failing {
+    files: MemoryFileSystem,
+    is_failing: AtomicBool,
+    panics: bool,
+}
+
+impl FileSystem for Failing {
+    fn open(&self, path: &Path, mode: OpenMode) -> io::Result<Box<dyn File>> {
+        if mode == OpenMode::Create
+            && path.extension() == Some("changes".as_ref())
+            && self.is_failing.load(Ordering::Relaxed)
+        {
+            assert!(!self.panics, "the disk is full");
+            return Err(io::Error::other("the disk is full"));
+        }
+        self.files.open(path, mode)
+    }
+
+    fn create_dir(&self, path: &Path) -> io::Result<()> {
+        self.files.create_dir(path)
+    }
+
+    fn list(&self, path: &Path) -> io::Result<Vec<String>> {
+        self.files.list(path)
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        self.files.rename(from, to)
+    }
+
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        self.files.remove(path)
+    }
+
+    fn sync_dir(&self, path: &Path) -> io::Result<()> {
+        self.files.sync_dir(path)
+    }
+}
+
+#[test]
+fn a_failed_checkpoint_stops_writes_but_not_reads_and_loses_nothing() {
+    for panics in [false, true] {
+        let disk = Arc::new(Failing { panics, ..Failing::default() });
+        let options = Options { file_system: disk.clone(), ..Options::default() };
+        let shop = Shop::with(Path::new("shop"), options, CaptureOptions::default());
+        let names_the_cause =
+            |message: String| assert!(message.contains("the disk is full"), "{message}");
+        shop.insert(1);
+        disk.is_failing.store(true, Ordering::Relaxed);
+
+        names_the_cause(shop.store.flush().unwrap_err().to_string());
+        names_the_cause(
+            shop.store.write(|tx| tx.insert(&shop.table, (2, "new"))).unwrap_err().to_string(),
+        );
+        names_the_cause(shop.store.cdc().scan_errors(MAIN).remove(0).message);
+        assert_eq!(shop.ids(), [1]);
+        names_the_cause(shop.store.close().unwrap_err().to_string());
+
+        disk.is_failing.store(false, Ordering::Relaxed);
+        assert_eq!(
+            ids(&Store::open_with("shop", shop.options.clone()).unwrap().changes("t").unwrap()),
+            [1]
+        );
+    }
+}

@@ -1,0 +1,14 @@
+//! The store as an embedder uses it.
+
+mod cleanup;
+mod commit_index;
+mod concurrency;
+mod ddl;
+mod example;
+mod files;
+mod instances;
+mod jobs;
+mod kill;
+mod model;
+mod random;
+mod support;

@@ -1,0 +1,12 @@
+//! A plain in-memory model of a store, and a seeded workload that drives both.
+//!
+//! It depends on nothing but `rowtide` and `fastrand`, and on no other test module, so that other
+//! harnesses can include it by path.
+
+mod check;
+mod expected;
+mod state;
+mod transaction;
+mod workload;
+
+pub(crate) use workload::Workload;

@@ -1,0 +1,61 @@
+//! The store against its model. `ROWTIDE_SEEDS=0..1000` tries more seeds.
+
+use std::ops::Range;
+
+use rowtide::{Access, Background, Options, Store};
+
+use crate::model::Workload;
+
+fn seeds(quick: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var("ROWTIDE_SEEDS") else { return quick };
+    let (start, end) = text.split_once("..").expect("seeds are written as 0..1000");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+/// The smaller budgets make runs end inside commits, and flushes and checkpoints frequent.
+fn options(seed: u64, background: Background) -> Options {
+    let memory_budget_bytes = [64 << 10, 1 << 20, 512 << 20][seed as usize % 3];
+    Options { memory_budget_bytes, background, ..Options::in_memory() }
+}
+
+fn run(seed: u64, background: Background, widths: &[usize], steps: usize) {
+    println!("seed {seed}");
+    let mut workload =
+        Workload::new("store".into(), options(seed, background), widths, seed).unwrap();
+    for step in 1..=steps {
+        workload.step().unwrap();
+        if step % 10 == 0 {
+            workload.check().unwrap();
+        }
+    }
+}
+
+#[test]
+fn narrow_tables_equal_the_model() {
+    seeds(0..6).for_each(|seed| run(seed, Background::Inline, &[1, 3, 8, 9], 200));
+}
+
+#[test]
+fn wide_tables_equal_the_model() {
+    seeds(10..13).for_each(|seed| run(seed, Background::Inline, &[17, 65, 200], 50));
+}
+
+#[test]
+fn a_store_with_threads_equals_the_model() {
+    seeds(20..23).for_each(|seed| run(seed, Background::Threads, &[2, 12], 200));
+}
+
+#[test]
+fn a_reader_beside_the_writer_equals_the_model() {
+    for seed in seeds(30..33) {
+        println!("seed {seed}");
+        let options = options(seed, Background::Inline);
+        let mut workload = Workload::new("store".into(), options.clone(), &[2, 6], seed).unwrap();
+        let reader =
+            Store::open_with("store", Options { access: Access::ReadOnly, ..options }).unwrap();
+        for _ in 0..15 {
+            (0..10).for_each(|_| workload.step().unwrap());
+            workload.check_through(&reader).unwrap();
+        }
+    }
+}
