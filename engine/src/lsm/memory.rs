@@ -1,7 +1,7 @@
 //! The memory under a memtable: one writer appends while any number of threads read, with no lock.
 //!
 //! Safety argument. The mapping never moves. Its first part is only ever seen as atomics. In the
-//! rest, bytes below `len` are never written again, and are all that a reader can reach; bytes from
+//! rest, bytes below `len` are all that a reader can reach, and are not written while one exists; bytes from
 //! `len` on are reached only through `&mut` of the one [`ArenaWriter`]. The writer stores `len`
 //! with release ordering after writing, and readers load it with acquire ordering.
 #![allow(
@@ -42,7 +42,7 @@ impl Arena {
     /// What has been appended so far.
     #[inline]
     pub(super) fn bytes(&self) -> &[u8] {
-        // SAFETY: these bytes are in the mapping, fully written, and never written again.
+        // SAFETY: these bytes are in the mapping, fully written, and stay so while `self` is shared.
         unsafe { slice::from_raw_parts(self.buffer(), self.len.load(Ordering::Acquire)) }
     }
 
@@ -70,6 +70,14 @@ impl ArenaWriter {
         Ok(Self { arena: Arc::new(Arena { map, slot_count, len: AtomicUsize::new(0) }), capacity })
     }
 
+    /// The same memory, emptied, if nobody reads it any more.
+    pub(super) fn recycled(mut self) -> Option<Self> {
+        let arena = Arc::get_mut(&mut self.arena)?;
+        *arena.len.get_mut() = 0;
+        arena.slots().iter().for_each(|slot| slot.store(0, Ordering::Relaxed));
+        Some(self)
+    }
+
     pub(super) fn arena(&self) -> &Arc<Arena> {
         &self.arena
     }
@@ -79,7 +87,7 @@ impl ArenaWriter {
         self.capacity - self.arena.len.load(Ordering::Relaxed)
     }
 
-    /// Lets `fill` write the next `len` bytes, which start as zeros, and returns their offset.
+    /// Lets `fill` write the next `len` bytes, and returns their offset.
     #[inline]
     pub(super) fn append(&mut self, len: usize, fill: impl FnOnce(&mut [u8])) -> usize {
         assert!(len <= self.room(), "the caller checks for room");

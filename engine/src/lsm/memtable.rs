@@ -177,14 +177,20 @@ impl MemtableWriter {
     pub(crate) fn new(capacity_bytes: usize, base: Lsn, pages: Pages) -> std::io::Result<Self> {
         assert!(capacity_bytes <= MAX_MEMTABLE_BYTES);
         let slot_count = capacity_bytes / BYTES_PER_SLOT;
-        let mut arena = ArenaWriter::new(slot_count as u32, capacity_bytes as u32, pages)?;
+        Ok(Self::on(ArenaWriter::new(slot_count as u32, capacity_bytes as u32, pages)?, base))
+    }
+
+    /// Gives up the memtable, but keeps a claim on its memory.
+    pub(crate) fn retire(self) -> RetiredMemtable {
+        RetiredMemtable(self.arena)
+    }
+
+    fn on(mut arena: ArenaWriter, base: Lsn) -> Self {
         arena.append(FIRST_OFFSET, |_| ());
-        let memtable = Arc::new(Memtable {
-            base,
-            arena: Arc::clone(arena.arena()),
-            sorted: SortedView::default(),
-        });
-        Ok(Self { arena, memtable, keys_left: slot_count / 4 * 3 })
+        let keys_left = arena.arena().slots().len() / 4 * 3;
+        let memtable =
+            Memtable { base, arena: Arc::clone(arena.arena()), sorted: SortedView::default() };
+        Self { arena, memtable: Arc::new(memtable), keys_left }
     }
 
     /// The most bytes of operations, and the most operations, that one commit may bring to a
@@ -231,5 +237,16 @@ impl MemtableWriter {
             self.memtable.arena.slots()[index].store(Slot::new(hash, offset).0, Ordering::Release);
             self.keys_left -= usize::from(previous == 0);
         }
+    }
+}
+
+/// A full memtable's memory. Filling it again is several times cheaper than filling fresh pages.
+#[derive(Debug)]
+pub(crate) struct RetiredMemtable(ArenaWriter);
+
+impl RetiredMemtable {
+    /// An empty memtable, if the old one has been flushed and no snapshot reads it.
+    pub(crate) fn reuse(self, base: Lsn) -> Option<MemtableWriter> {
+        self.0.recycled().map(|arena| MemtableWriter::on(arena, base))
     }
 }

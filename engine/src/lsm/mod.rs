@@ -19,7 +19,7 @@ mod tree;
 
 pub(crate) use compaction::{Tombstones, merge_runs, runs_to_merge};
 pub(crate) use key::{KeyRange, Probe, SPACE_BYTES, space_of, start_key};
-pub(crate) use memtable::{MAX_MEMTABLE_BYTES, MemtableWriter, Pages};
+pub(crate) use memtable::{MAX_MEMTABLE_BYTES, MemtableWriter, Pages, RetiredMemtable};
 pub(crate) use merge::{Direction, Entry, Merge, Source};
 pub(crate) use run::Run;
 pub(crate) use segment::{Segment, SegmentFiles, SegmentId};

@@ -10,7 +10,7 @@ use super::view::{Head, View, Views};
 use crate::catalog::{Catalog, Edit};
 use crate::error::{Error, Result};
 use crate::log::LogPosition;
-use crate::lsm::{Layer, MemtableWriter, Pages, Run, Tree};
+use crate::lsm::{Layer, MemtableWriter, Pages, RetiredMemtable, Run, Tree};
 use crate::lsn::{Lsn, Stamp};
 use crate::tx::WriteSet;
 
@@ -31,6 +31,8 @@ pub(super) struct Commit<'a> {
 pub(super) struct Sequencer {
     pub(super) head: Head,
     memtable: MemtableWriter,
+    pages: Pages,
+    retired: Option<RetiredMemtable>,
     memtable_bytes: usize,
     /// Where the log was when the memtable was begun.
     memtable_start: LogPosition,
@@ -49,7 +51,17 @@ impl Sequencer {
             runs,
         });
         let view = View { head: head.clone(), tree };
-        Ok((Self { memtable_start: head.position, head, memtable, memtable_bytes }, view))
+        Ok((
+            Self {
+                memtable_start: head.position,
+                head,
+                memtable,
+                pages: Pages::Small,
+                retired: None,
+                memtable_bytes,
+            },
+            view,
+        ))
     }
 
     /// How much log a reopening would replay into the current memtable.
@@ -118,9 +130,14 @@ impl Sequencer {
     }
 
     fn freeze(&mut self, checkpoint: Head, pages: Pages) -> Result<FlushJob> {
-        let (layers, next) =
-            (vec![self.layer()], new_memtable(self.memtable_bytes, checkpoint.stamp.lsn, pages)?);
-        (self.memtable, self.memtable_start) = (next, checkpoint.position);
+        let base = checkpoint.stamp.lsn;
+        let reused = self.retired.take().and_then(|retired| retired.reuse(base));
+        let next = reused.map_or_else(|| new_memtable(self.memtable_bytes, base, pages), Ok)?;
+        let layers = vec![self.layer()];
+        let old = std::mem::replace(&mut self.memtable, next);
+        // Huge pages are asked for when memtables fill, and only then is memory worth keeping.
+        self.retired = ([self.pages, pages] == [Pages::Huge; 2]).then(|| old.retire());
+        (self.pages, self.memtable_start) = (pages, checkpoint.position);
         Ok(FlushJob { layers, checkpoint })
     }
 

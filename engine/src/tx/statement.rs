@@ -5,6 +5,7 @@
 //! order `SET id = id + 1` would end a key's history with a delete, and net changes would lose it.
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::foreign_key::References;
 use super::rows::RowRef;
@@ -167,10 +168,10 @@ impl Transaction {
         values: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Value<'a>>)>,
     ) -> Result<bool> {
         self.statement(table, StatementOptions::default(), |statement| {
-            let assignment = |(name, value): (_, _)| {
-                Ok((statement.table.position_of(AsRef::as_ref(&name))?, Into::into(value)))
-            };
-            let assignments = values.into_iter().map(assignment).collect::<Result<Vec<_>>>()?;
+            let mut assignments = SmallVec::<[_; 8]>::new();
+            for (name, value) in values {
+                assignments.push((statement.table.position_of(name.as_ref())?, value.into()));
+            }
             key.with_values(|key| statement.update_key(key, &assignments))
         })
     }
