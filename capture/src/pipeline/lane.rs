@@ -104,7 +104,8 @@ impl Lane {
             if is_among(&plan.schema_changes) {
                 self.sessions.count_schema_change();
             }
-            let is_heartbeat = closing.is_forced && is_heartbeat_of(&closing.origin, &plan.database);
+            let is_heartbeat =
+                closing.is_forced && is_heartbeat_of(&closing.origin, &plan.database);
             if !self.record.touched.is_empty() {
                 self.sessions.count_transaction(closing, std::mem::take(&mut self.changes));
             } else if !(is_heartbeat || is_among(&plan.enablings)) {

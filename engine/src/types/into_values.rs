@@ -15,6 +15,13 @@ impl<'a, T: Into<Value<'a>>> IntoValues<'a> for T {
     }
 }
 
+impl<'a> IntoValues<'a> for () {
+    #[inline]
+    fn with_values<R>(self, f: impl FnOnce(&[Value<'a>]) -> R) -> R {
+        f(&[])
+    }
+}
+
 impl<'a, T: Into<Value<'a>>, const N: usize> IntoValues<'a> for [T; N] {
     #[inline]
     fn with_values<R>(self, f: impl FnOnce(&[Value<'a>]) -> R) -> R {

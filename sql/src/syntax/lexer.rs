@@ -48,8 +48,8 @@ impl Token<'_> {
         self.text.eq_ignore_ascii_case(text)
     }
 
-    pub(super) fn is_any(&self, texts: &[&str]) -> bool {
-        texts.iter().any(|text| self.is(text))
+    pub(super) fn is_any(&self, texts: &[impl AsRef<str>]) -> bool {
+        texts.iter().any(|text| self.is(text.as_ref()))
     }
 
     pub(super) fn is_word(&self) -> bool {

@@ -36,11 +36,13 @@ pub(crate) struct Source<'a> {
     /// The number of its first line within its script.
     pub first_line: u32,
     pub quotes: DoubleQuotes,
+    /// Parameters that were given as NULL without a type. They read as the literal, which suits any.
+    pub nulls: &'a [String],
 }
 
 impl<'a> Source<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        Self { text, first_line: 1, quotes: DoubleQuotes::Name }
+        Self { text, first_line: 1, quotes: DoubleQuotes::Name, nulls: &[] }
     }
 
     pub(crate) fn parse(self, parameters: &[Parameter]) -> Result<Batch> {

@@ -53,8 +53,10 @@ pub enum StatementKind {
     Dml(Box<Dml>),
     /// A change of the catalog.
     Ddl(Box<Sourced<Ddl>>),
-    /// `BEGIN .. END`; also a `DECLARE`, as the assignments of its initial values.
+    /// `BEGIN .. END`.
     Block(Vec<Statement>),
+    /// `DECLARE`, as the assignments of its initial values.
+    Declare(Vec<Statement>),
     /// `SET @v = value`.
     Assign(Variable, Expr),
     /// `IF .. ELSE IF ..`: each branch, then the last `ELSE`.

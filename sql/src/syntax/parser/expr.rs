@@ -265,6 +265,10 @@ impl Parser<'_> {
     }
 
     pub(super) fn variable_value(&mut self) -> Result<Expr> {
+        if self.peek().is_any(&self.scope.nulls) {
+            self.advance();
+            return Ok(Expr::Literal(Literal::Null));
+        }
         match self.peek().text.strip_prefix("@@") {
             Some(global) if !self.is_declared(self.peek().text) => {
                 self.advance();

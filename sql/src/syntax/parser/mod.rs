@@ -74,7 +74,7 @@ impl<'a> Parser<'a> {
             position: 0,
             depth: 0,
             quotes: source.quotes,
-            scope: Scope::default(),
+            scope: Scope::with_nulls(source.nulls),
         }
     }
 

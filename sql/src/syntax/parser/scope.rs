@@ -25,6 +25,8 @@ pub(super) struct Scope {
     pub owner: Owner,
     pub open_loops: usize,
     pub open_catches: usize,
+    /// Names that stand for `NULL`.
+    pub nulls: Vec<String>,
     variables: Vec<VariableDecl>,
     slots: HashMap<String, usize>,
     statement_count: usize,
@@ -34,6 +36,10 @@ pub(super) struct Scope {
 }
 
 impl Scope {
+    pub(super) fn with_nulls(nulls: &[String]) -> Self {
+        Self { nulls: nulls.to_vec(), ..Self::default() }
+    }
+
     pub(super) fn next_id(&mut self) -> usize {
         self.statement_count += 1;
         self.statement_count - 1

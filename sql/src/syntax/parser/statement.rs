@@ -118,6 +118,7 @@ impl Parser<'_> {
         use StatementKind as Is;
         match kind {
             Is::Block(_)
+            | Is::Declare(_)
             | Is::Assign(..)
             | Is::If(..)
             | Is::While(_)
@@ -194,6 +195,6 @@ impl Parser<'_> {
             let variable = parser.declare(name, kind)?;
             Ok(value.map(|value| parser.numbered(start, StatementKind::Assign(variable, value))))
         })?;
-        Ok(StatementKind::Block(assignments.into_iter().flatten().collect()))
+        Ok(StatementKind::Declare(assignments.into_iter().flatten().collect()))
     }
 }
