@@ -267,7 +267,10 @@ fn parse_name(mut call: Signature<'_>) -> Result<Function> {
     call.coerce(1, Type::Int)?;
     call.returns(Type::NVarChar(128), |a| {
         let text = a.text(0);
-        let parts: Vec<_> = text.splitn(5, '.').map(str::to_owned).collect();
+        let parts = match text.contains(['[', '"']) {
+            true => crate::syntax::parse_name_parts(text).unwrap_or_default(),
+            false => text.splitn(5, '.').map(str::to_owned).collect(),
+        };
         let valid = parts.len() <= 4 && parts.iter().all(|part| part.encode_utf16().count() <= 128);
         let part = usize::try_from(a.int(1) - 1).ok().and_then(|n| parts.into_iter().nth_back(n));
         Ok(part.filter(|part| valid && !part.is_empty()).into())

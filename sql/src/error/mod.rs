@@ -3,9 +3,11 @@
 //! Scripts branch on the number and rely on how much an error ends, so both follow SQL Server. The
 //! number alone decides the usual severity and reach; see [`Error::new`].
 
+mod store;
+
 use std::fmt;
 
-use rowtide::types::{Kind, Type, ValueError};
+pub(crate) use store::value_error_number;
 
 /// The result of anything that can raise a T-SQL error.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -152,44 +154,13 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-impl From<ValueError> for Error {
-    fn from(cause: ValueError) -> Self {
-        Self::new(value_error_number(&cause), format!("{cause}."))
-    }
-}
-
-/// SQL Server's number for a value that does not convert or fit.
-pub(crate) fn value_error_number(cause: &ValueError) -> u32 {
-    match cause {
-        ValueError::Overflow { to, .. } => match to.kind() {
-            Kind::Date | Kind::Time | Kind::DateTime | Kind::DateTimeOffset => 242,
-            _ => 8115,
-        },
-        ValueError::BadText { to, .. } => match to {
-            Type::Bit | Type::TinyInt | Type::SmallInt | Type::Int => 245,
-            Type::Money | Type::SmallMoney => 235,
-            Type::SmallDateTime => 295,
-            Type::Uuid => 8169,
-            Type::BigInt | Type::Decimal { .. } | Type::Real | Type::Float => 8114,
-            _ => 241,
-        },
-        ValueError::TooLong { .. } => 2628,
-        ValueError::Inexact { .. } => 8115,
-        ValueError::NoSuchTime { .. } => 242,
-        ValueError::WrongType { .. } | ValueError::UnsupportedArrow { .. } => 206,
-        ValueError::NoConversion { .. } => 529,
-        ValueError::InvalidBytes { .. } => 824,
-        ValueError::InvalidType { .. } => 2717,
-        ValueError::UnknownType { .. } => 2715,
-    }
-}
-
 fn usual_severity(number: u32) -> u8 {
     match number {
         3701 => 11,
         229 | 230 | 262 | 916 | 2601 | 2627 | 18456 => 14,
         101..=199 | 319 | 1002..=1087 | 4108 | 4112 | 4145 | 10713 | 10753 => 15,
         823 | 824 => 24,
+        6005 | 9001 => 21,
         _ => 16,
     }
 }
@@ -206,7 +177,7 @@ fn usual_reach(number: u32) -> Ends {
         8102 | 8133 | 8155..=8159 | Error::UNSUPPORTED => Ends::Scope,
         // Text that does not convert, too deep a nesting, write conflicts and a failing disk.
         217 | 235 | 241 | 244 | 245 | 248 | 295 | 530 | 8114 | 8169 | 8672 => Ends::Transaction,
-        823 | 824 | 3960 => Ends::Transaction,
+        823 | 824 | 3960 | 6005 | 9001 => Ends::Transaction,
         _ => Ends::Statement,
     }
 }

@@ -1,0 +1,57 @@
+CREATE TABLE t (id int NOT NULL, label varchar(5), qty int)
+INSERT t VALUES (1, 'one', 5), (2, 'three', -5), (3, NULL, 5)
+ALTER TABLE t ADD CONSTRAINT pk_t PRIMARY KEY (id)
+-- Old rows get a default only if the column is NOT NULL or says WITH VALUES; a random one differs by row.
+ALTER TABLE t ADD a int CONSTRAINT df_a DEFAULT 7, b int NOT NULL CONSTRAINT df_b DEFAULT 8, c int DEFAULT 9 WITH VALUES
+ALTER TABLE t ADD n int IDENTITY(100, 1), total AS qty * 2, g uniqueidentifier NOT NULL DEFAULT NEWID() UNIQUE
+GO
+SELECT id, a, b, c, n, total FROM t ORDER BY id
+SELECT COUNT(DISTINCT g) AS ids FROM t
+ALTER TABLE t ADD d int NOT NULL
+ALTER TABLE t ADD d int, label int
+ALTER TABLE t ADD DEFAULT 1 FOR a
+ALTER TABLE missing ADD d int
+GO
+ALTER TABLE t ALTER COLUMN label varchar(3)
+ALTER TABLE t ALTER COLUMN label varchar(9) NOT NULL
+ALTER TABLE t ALTER COLUMN label nvarchar(9)
+ALTER TABLE t ALTER COLUMN qty bigint
+ALTER TABLE t ALTER COLUMN b varchar(9)
+ALTER TABLE t DROP COLUMN qty
+ALTER TABLE t DROP COLUMN b
+ALTER TABLE t DROP COLUMN nope
+ALTER TABLE t DROP CONSTRAINT nope
+ALTER TABLE t DROP CONSTRAINT df_b, COLUMN b, total
+ALTER TABLE t DROP COLUMN IF EXISTS b
+ALTER TABLE t ALTER COLUMN qty decimal(4,1)
+GO
+-- A CHECK tests the old rows unless told not to, and can be switched off.
+ALTER TABLE t ADD CONSTRAINT positive CHECK (qty > 0)
+ALTER TABLE t WITH NOCHECK ADD CONSTRAINT positive CHECK (qty > 0)
+INSERT t (id, qty) VALUES (4, 0)
+ALTER TABLE t NOCHECK CONSTRAINT ALL
+INSERT t (id, qty) VALUES (4, 0)
+ALTER TABLE t WITH CHECK CHECK CONSTRAINT positive
+ALTER TABLE t CHECK CONSTRAINT positive
+INSERT t (id, qty) VALUES (5, 0)
+ALTER TABLE t NOCHECK CONSTRAINT pk_t
+SELECT id, label, qty FROM t ORDER BY id
+GO
+CREATE UNIQUE INDEX by_qty ON t (qty)
+CREATE INDEX by_qty ON t (qty DESC) INCLUDE (label) WHERE qty > 0
+CREATE INDEX by_qty ON t (label)
+CREATE UNIQUE INDEX by_qty ON t (qty, id) WITH (DROP_EXISTING = ON)
+CREATE CLUSTERED INDEX second ON t (qty)
+DROP INDEX pk_t ON t
+DROP INDEX t.by_qty
+DROP INDEX by_qty ON t
+DROP INDEX IF EXISTS by_qty ON t
+GO
+CREATE UNIQUE INDEX by_label ON t (label) WHERE label IS NOT NULL
+GO
+-- DDL belongs to its transaction.
+BEGIN TRAN
+ALTER TABLE t DROP COLUMN label
+TRUNCATE TABLE t
+ROLLBACK
+SELECT COUNT(label) AS labels FROM t

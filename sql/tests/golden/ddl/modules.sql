@@ -1,0 +1,26 @@
+CREATE PROCEDURE p AS SELECT 'first' AS version
+GO
+CREATE PROCEDURE p AS SELECT 'again' AS version
+GO
+SELECT OBJECT_ID('p') AS id INTO #before
+GO
+CREATE OR ALTER PROCEDURE dbo.P AS SELECT 'second' AS version
+GO
+EXEC p
+SELECT IIF(id = OBJECT_ID('p'), 1, 0) AS same_id FROM #before
+GO
+ALTER VIEW p AS SELECT 1 AS one
+GO
+ALTER PROCEDURE q AS SELECT 1
+GO
+CREATE FUNCTION twice (@n nonesuch) RETURNS int AS BEGIN RETURN 2 END
+GO
+CREATE FUNCTION twice (@n int) RETURNS int AS BEGIN RETURN 2 * @n END
+GO
+-- restart
+SELECT dbo.twice(21) AS answer
+CREATE TABLE twice (id int)
+DROP PROCEDURE twice
+DROP FUNCTION twice
+DROP PROC IF EXISTS p, q
+SELECT COUNT(*) AS objects FROM sys.objects
