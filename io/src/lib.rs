@@ -1,7 +1,11 @@
 //! Files in and out of a Rowtide store: formats, type inference, sync and export.
 
 mod formula;
+mod import;
 mod output;
+mod suggest;
 
 pub use formula::Formulas;
+pub use import::{DecimalMark, DeleteLimit, Dialect, Fault, FileFormat, ImportError, ImportOptions, Input, Mode, Note, Place, Progress, Summary, import};
+pub use suggest::Suggestion;
 pub use output::{Format, Look, OutputError, ResultWriter, printable};

@@ -1,0 +1,93 @@
+//! The second half of a sync: deleting the rows whose keys the file does not have.
+//!
+//! The file's keys are sorted into the table's own order, so one pass over both finds the difference.
+
+use rowtide::types::arrow::ColumnReader;
+use rowtide::types::{Collation, Type, ValueError};
+use rowtide::{Counts, Scan, Statement, Table};
+
+use super::chunks::Chunk;
+use super::error::{Fault, ImportError, Result};
+use super::key_sorter::KeySorter;
+use super::options::DeleteLimit;
+use super::plan::key_positions;
+
+/// Without a limit of its own, a sync may delete this many rows, or this share of the table.
+const HARMLESS_ROWS: u64 = 100;
+const HARMLESS_PERCENT: u64 = 10;
+/// The memory for the file's keys; more of them go to a temporary file.
+const SORT_BYTES: usize = 32 << 20;
+const PAGE_ROWS: usize = 4096;
+
+pub(super) struct Reconciler<'a> {
+    table: &'a Table,
+    /// The position, type and collation of each column of the key.
+    parts: Vec<(usize, Type, Collation)>,
+    keys: KeySorter,
+}
+
+impl<'a> Reconciler<'a> {
+    pub(super) fn new(table: &'a Table) -> Self {
+        let part = |position: usize| (position, table.columns()[position].ty, table.columns()[position].collation);
+        Self { table, parts: key_positions(table).map(part).collect(), keys: KeySorter::new(SORT_BYTES) }
+    }
+
+    /// Notes that the file has the keys of these rows.
+    pub(super) fn keep(&mut self, chunk: &Chunk) -> Result<()> {
+        let mut readers = Vec::new();
+        for &(position, ..) in &self.parts {
+            let fields = chunk.batch.schema_ref().fields().iter().zip(chunk.batch.columns());
+            let array = fields.filter(|(field, _)| self.table.column_position(field.name()) == Some(position));
+            readers.extend(array.filter_map(|(_, array)| ColumnReader::new(array).ok()));
+        }
+        let (mut key, mut cell) = (Vec::new(), Vec::new());
+        for (row, &place) in chunk.places.iter().enumerate() {
+            key.clear();
+            let encoded = readers.iter().zip(&self.parts).try_for_each(|(reader, &(_, ty, collation))| {
+                cell.clear();
+                ty.encode(&reader.value(row)?, &mut cell)?;
+                ty.encode_key(collation, &cell, &mut key);
+                Ok::<_, ValueError>(())
+            });
+            encoded.map_err(|error| Fault::from(error).at(place))?;
+            self.keys.push(&key, place)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn delete_others(self, statement: &mut Statement<'_>) -> Result<()> {
+        let (mut kept, mut key) = (self.keys.finish()?, Vec::new());
+        let mut cursor = statement.snapshot().cursor(self.table, Scan::all())?;
+        while let Some(rows) = statement.snapshot().fetch(&mut cursor, PAGE_ROWS)? {
+            for row in rows.iter() {
+                key.clear();
+                for &(position, ty, collation) in &self.parts {
+                    ty.encode_key(collation, row.view().cell(position).unwrap_or_default(), &mut key);
+                }
+                while kept.current().is_some_and(|kept| kept < &key[..]) {
+                    kept.advance()?;
+                }
+                if kept.current() != Some(&key) {
+                    statement.delete(row)?;
+                }
+            }
+        }
+        // The keys that are left must be checked for repeats too.
+        while kept.current().is_some() {
+            kept.advance()?;
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a sync that looks more like a broken file than like news.
+pub(super) fn check_deletes(counts: Counts, limit: Option<DeleteLimit>) -> Result<()> {
+    let (deletes, rows) = (counts.deleted, counts.deleted + counts.updated + counts.unchanged);
+    let allowed = match limit {
+        None if deletes == rows && counts.inserted == 0 => return Err(ImportError::EmptySync { rows }),
+        None => HARMLESS_ROWS.max(rows * HARMLESS_PERCENT / 100),
+        Some(DeleteLimit::Rows(allowed)) => allowed,
+        Some(DeleteLimit::Percent(share)) => rows * u64::from(share) / 100,
+    };
+    if deletes > allowed { Err(ImportError::TooManyDeletes { deletes, rows }) } else { Ok(()) }
+}
