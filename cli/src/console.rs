@@ -10,6 +10,11 @@ pub(crate) fn say(message: impl Display) {
     drop(Escaped(io::stderr()).write_all(format!("{message}\n").as_bytes()));
 }
 
+/// Prints the one-line result of work that is already done, so a reader that has gone changes nothing.
+pub(crate) fn result(line: impl Display) {
+    drop(writeln!(io::stdout(), "{line}"));
+}
+
 /// Passes whole lines of text on with their control characters escaped, apart from line ends.
 pub(crate) struct Escaped<W>(pub(crate) W);
 

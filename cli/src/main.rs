@@ -6,6 +6,8 @@ mod commands;
 mod console;
 mod failure;
 mod output;
+mod progress;
+mod store;
 
 use std::process::ExitCode;
 

@@ -42,6 +42,10 @@ impl OutputArgs {
         self.file().is_none() && io::stdout().is_terminal()
     }
 
+    pub(crate) fn is_file(&self) -> bool {
+        self.file().is_some()
+    }
+
     /// The format that was asked for, or else the one that suits the destination; `piped` suits a pipe.
     pub(crate) fn format_or(&self, piped: FormatName) -> Format {
         let by_extension = || FormatName::from_str(self.file()?.extension()?.to_str()?, true).ok();
@@ -58,6 +62,11 @@ impl OutputArgs {
             FormatName::Parquet => Format::Parquet,
             FormatName::Arrow => Format::Arrow,
         }
+    }
+
+    /// How to lay out results for a person, if one is watching and has asked for no format.
+    pub(crate) fn free_look(&self) -> Option<Look> {
+        (self.is_terminal() && self.format.is_none()).then(terminal_look)
     }
 
     /// Opens the destination, with CSV as the format for a pipe.

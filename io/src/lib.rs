@@ -8,4 +8,4 @@ mod suggest;
 pub use formula::Formulas;
 pub use import::{DecimalMark, DeleteLimit, Dialect, Fault, FileFormat, ImportError, ImportOptions, Input, Mode, Note, Place, Progress, Summary, import};
 pub use suggest::Suggestion;
-pub use output::{Format, Look, OutputError, ResultWriter, printable};
+pub use output::{ChangedColumn, Format, Look, Narrator, OutputError, ResultWriter, printable};

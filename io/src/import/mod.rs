@@ -60,23 +60,22 @@ pub fn import(
         text.keep_lone_nulls();
     }
 
-    let (sampled, extent) = survey::plan(&mut source, &target, Extent::Sample, &mut progress);
-    let may_be_premature = |error: &ImportError, source: &Source| {
-        extent == Extent::Sample && (matches!(error, ImportError::InColumn { .. }) || source.has_open_columns())
+    let mut attempt = |source: &mut Source, extent| {
+        let plan = survey::plan(source, &target, extent, &mut progress)?;
+        load::run(store, source, &target, &plan, &mut progress)
     };
-    let (tried, failure) = match sampled {
-        Ok(plan) => match load::run(store, &mut source, &target, &plan, &mut progress) {
-            Ok(summary) => return Ok(summary),
-            Err(error) => (Some(plan), error),
-        },
-        Err(error) => (None, error),
-    };
-    if !may_be_premature(&failure, &source) {
-        return Err(failure);
+    let extent = Extent::first_for(&source);
+    match attempt(&mut source, extent) {
+        Err(error) if extent == Extent::Sample && may_be_premature(&error, &source) => attempt(&mut source, Extent::Whole),
+        outcome => outcome,
     }
-    let plan = survey::plan(&mut source, &target, Extent::Whole, &mut progress).0?;
-    if tried.is_some_and(|tried| tried.columns == plan.columns) {
-        return Err(failure);
+}
+
+/// Whether the rest of the file might put right what its first rows could not.
+fn may_be_premature(error: &ImportError, source: &Source) -> bool {
+    match error {
+        ImportError::InColumn { .. } => true,
+        ImportError::MissingColumn { .. } | ImportError::UnknownColumn { .. } => source.has_open_columns(),
+        _ => false,
     }
-    load::run(store, &mut source, &target, &plan, &mut progress)
 }

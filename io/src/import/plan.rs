@@ -33,7 +33,6 @@ pub(super) struct Plan {
     pub(super) notes: Vec<Note>,
 }
 
-#[derive(PartialEq, Eq)]
 pub(super) struct Planned {
     pub(super) name: String,
     /// Its position in the file.

@@ -22,28 +22,25 @@ pub(super) enum Extent {
     Whole,
 }
 
-/// Plans the import, and says how much of the file that rests on: a sample of a short file is the whole.
-pub(super) fn plan(
-    source: &mut Source,
-    target: &Target<'_>,
-    extent: Extent,
-    progress: &mut dyn FnMut(Progress),
-) -> (Result<Plan>, Extent) {
-    match source {
-        Source::Text(text) => {
-            let extent = if text.length_bytes() <= SAMPLE_BYTES { Extent::Whole } else { extent };
-            (plan_text(text, target, extent, progress), extent)
-        }
-        Source::Columnar(file) => (plan_columnar(file, target), Extent::Whole),
-        Source::Blank => (plan_nothing(target, target.options.dialect.no_header), Extent::Whole),
+impl Extent {
+    /// A sample, where that is less than the whole and the file does not declare its types.
+    pub(super) fn first_for(source: &Source) -> Self {
+        if matches!(source, Source::Text(text) if text.length_bytes() > SAMPLE_BYTES) { Self::Sample } else { Self::Whole }
     }
 }
 
-/// A file without a header says nothing about columns when it has no rows; one that should have a header is broken.
-/// A sync has a guard of its own.
-fn plan_nothing(target: &Target<'_>, is_natural: bool) -> Result<Plan> {
-    let passes = target.table.is_some() && (is_natural || target.options.mode == Mode::Sync);
-    if passes { Ok(Plan::default()) } else { Err(ImportError::Empty) }
+pub(super) fn plan(source: &mut Source, target: &Target<'_>, extent: Extent, progress: &mut dyn FnMut(Progress)) -> Result<Plan> {
+    match source {
+        Source::Text(text) => plan_text(text, target, extent, progress),
+        Source::Columnar(file) => plan_columnar(file, target),
+        Source::Blank if target.options.dialect.no_header || target.options.mode == Mode::Sync => plan_nothing(target),
+        Source::Blank => Err(ImportError::Empty),
+    }
+}
+
+/// A file that names no columns has no rows for a table that exists, and cannot define one. A sync has its own guard.
+fn plan_nothing(target: &Target<'_>) -> Result<Plan> {
+    target.table.as_ref().map(|_| Plan::default()).ok_or(ImportError::Empty)
 }
 
 fn plan_text(text: &mut Text, target: &Target<'_>, extent: Extent, progress: &mut dyn FnMut(Progress)) -> Result<Plan> {
@@ -66,7 +63,7 @@ fn plan_text(text: &mut Text, target: &Target<'_>, extent: Extent, progress: &mu
     })
     .map(drop)?;
     if profiles.is_empty() {
-        return plan_nothing(target, true);
+        return plan_nothing(target);
     }
 
     let mut plan = Plan { width: profiles.len(), ..Plan::default() };
@@ -104,7 +101,7 @@ fn plan_columnar(file: &Columnar, target: &Target<'_>) -> Result<Plan> {
     let fields = file.schema.fields();
     let names: Vec<_> = (0..).zip(fields).map(|(position, field)| target.name_for(field.name(), position, fields.len())).collect();
     if names.is_empty() {
-        return plan_nothing(target, true);
+        return plan_nothing(target);
     }
     target.check_names(&names)?;
     let mut plan = Plan { width: names.len(), ..Plan::default() };

@@ -129,7 +129,7 @@ impl Encoder for Grid<'_> {
     }
 
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        let columns = column_readers(batch)?;
+        let columns = column_readers(batch.columns())?;
         for row in 0..batch.num_rows() {
             let cells = columns.iter().zip(&self.types).map(|(column, ty)| {
                 let value = column.value(row)?;

@@ -47,7 +47,7 @@ impl<F: LineFormat> Encoder for Lines<'_, F> {
     }
 
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        let (columns, rows) = (column_readers(batch)?, batch.num_rows());
+        let (columns, rows) = (column_readers(batch.columns())?, batch.num_rows());
         let Self { sink, format, ready, spare } = self;
         let pieces = rows.div_ceil(ROWS_PER_PIECE);
         spare.resize_with(spare.len().max(pieces), Vec::new);

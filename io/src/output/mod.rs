@@ -5,18 +5,20 @@ mod csv;
 mod grid;
 mod jsonl;
 mod lines;
+mod narrator;
 mod terminal;
 
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use arrow_array::RecordBatch;
+use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::{ArrowError, Schema, SchemaRef};
 use parquet::errors::ParquetError;
 use rowtide::types::arrow::ColumnReader;
 use rowtide::types::{Type, ValueError, fold_name};
 
 use crate::Formulas;
+pub use narrator::{ChangedColumn, Narrator};
 pub use terminal::{Look, printable};
 
 /// A way to write result sets.
@@ -169,8 +171,8 @@ fn column_types(schema: &Schema) -> Result<Vec<Type>> {
         .collect()
 }
 
-fn column_readers(batch: &RecordBatch) -> Result<Vec<ColumnReader<'_>>> {
-    batch.columns().iter().map(|array| Ok(ColumnReader::new(array)?)).collect()
+fn column_readers(arrays: &[ArrayRef]) -> Result<Vec<ColumnReader<'_>>> {
+    arrays.iter().map(|array| Ok(ColumnReader::new(array)?)).collect()
 }
 
 /// Names for formats that find columns by name: an unnamed third column is `c3`, and a second `id` is `id_2`.

@@ -13,7 +13,7 @@ use crate::import::options::DecimalMark;
 use crate::import::source::{Field, Form};
 
 /// Reads fields as one type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(in crate::import) struct Converter {
     pub(in crate::import) ty: Type,
     pub(in crate::import) origin: Origin,
