@@ -1,0 +1,7 @@
+//! The `rowtide` binary, as a user's shell runs it.
+#![cfg(unix)]
+
+mod changes;
+mod import;
+mod manual;
+mod shell;

@@ -1,0 +1,19 @@
+# Sourced by the scripts here, with $root set to the checkout. Defines `rowtide` as the binary that ROWTIDE names, or
+# else as this checkout's, and moves to an empty directory that is removed at exit.
+
+if [ -z "${ROWTIDE:-}" ]; then
+    (cd "$root" && cargo build --locked --package rowtide-cli)
+    ROWTIDE=$(cd "$root" && cd "${CARGO_TARGET_DIR:-target}" && pwd)/debug/rowtide
+fi
+case $ROWTIDE in
+    /*) ;;
+    */*) ROWTIDE=$PWD/$ROWTIDE ;;
+esac
+
+rowtide() {
+    command "$ROWTIDE" "$@"
+}
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
