@@ -20,14 +20,22 @@ impl Progress {
 
     /// Shows that a share of the stage, from 0 to 1, is done.
     pub(crate) fn share(&mut self, stage: &'static str, share: f64) {
-        if let Some(bar) = self.bar(stage, "{msg:9} {wide_bar} {percent:>3}%  {eta:>3} left", self.began.elapsed() >= DELAY) {
+        if let Some(bar) = self.bar(
+            stage,
+            "{msg:9} {wide_bar} {percent:>3}%  {eta:>3} left",
+            self.began.elapsed() >= DELAY,
+        ) {
             bar.set_position((share * STEPS) as u64);
         }
     }
 
     /// Shows how many rows are done, of a number that is not known.
     pub(crate) fn rows(&mut self, stage: &'static str, rows: u64) {
-        if let Some(bar) = self.bar(stage, "{msg:9} {spinner} {human_pos} rows  {elapsed}", self.began.elapsed() >= DELAY) {
+        if let Some(bar) = self.bar(
+            stage,
+            "{msg:9} {spinner} {human_pos} rows  {elapsed}",
+            self.began.elapsed() >= DELAY,
+        ) {
             bar.set_position(rows);
         }
     }
@@ -40,7 +48,8 @@ impl Progress {
     fn bar(&mut self, stage: &'static str, template: &str, is_due: bool) -> Option<&ProgressBar> {
         if is_due && self.bar.as_ref().is_none_or(|(current, _)| *current != stage) {
             self.bar = None;
-            let bar = ProgressBar::new(STEPS as u64).with_style(ProgressStyle::with_template(template).ok()?);
+            let bar = ProgressBar::new(STEPS as u64)
+                .with_style(ProgressStyle::with_template(template).ok()?);
             let bar = bar.with_message(stage).with_finish(ProgressFinish::AndClear);
             bar.enable_steady_tick(Duration::from_millis(200));
             self.bar = Some((stage, bar));

@@ -16,7 +16,13 @@ impl Suggestion {
             let distance = strsim::osa_distance(&typed, &fold_name(&name));
             (distance <= (typed.chars().count() / 3).max(1)).then_some((distance, name))
         };
-        Self(known.into_iter().filter_map(|name| near(name.as_ref().to_owned())).min().map(|(_, name)| name))
+        Self(
+            known
+                .into_iter()
+                .filter_map(|name| near(name.as_ref().to_owned()))
+                .min()
+                .map(|(_, name)| name),
+        )
     }
 }
 

@@ -25,6 +25,6 @@ pub use changes::Changes;
 pub use column::Operation;
 pub use error::{Error, Result};
 pub use net::{Net, NetChanges, NetFilter};
-pub use query::Query;
+pub use query::{Query, sealed::Kind as QueryKind};
 pub use range::{closed_range, decrement_lsn, increment_lsn};
 pub use time::{Resolution, TimeRelation, lsn_at_time, max_lsn, time_of_lsn};

@@ -18,7 +18,7 @@ pub(crate) mod sealed {
     use super::{Output, Part, Result, Scope, Stream};
 
     /// What tells all changes from net changes.
-    #[allow(private_interfaces, reason = "other crates cannot name the trait")]
+    #[allow(private_interfaces, reason = "other crates only use the trait as a bound")]
     pub trait Kind: Default {
         /// The result's columns before the captured ones, and those after.
         fn parts(&self) -> (&'static [Part], &'static [Part]);

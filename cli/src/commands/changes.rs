@@ -7,7 +7,9 @@ use std::str::FromStr;
 
 use clap::{Args, ValueHint};
 use rowtide::cdc::Instance;
-use rowtide::{Access, Batches, DateTime, Lsn, Query, QueryError, Resolution, Store, TimeRelation};
+use rowtide::{
+    Access, Batches, DateTime, Lsn, Query, QueryError, QueryKind, Resolution, Store, TimeRelation,
+};
 use rowtide_io::{Look, Narrator, Suggestion};
 
 use crate::failure::Failure;
@@ -117,15 +119,25 @@ impl Changes {
         filter.map_err(|error| Failure::Usage(format!("--option: {error}")))
     }
 
-    fn narrow<K>(&self, query: Query<K>) -> Query<K> {
+    fn narrow<K: QueryKind>(&self, query: Query<K>) -> Query<K> {
         let query = if self.columns.is_empty() { query } else { query.columns(&self.columns) };
         if self.changed.is_empty() { query } else { query.changed(&self.changed) }
     }
 
-    fn range(&self, store: &Store, instance: &Instance) -> Result<(Bound<Lsn>, Bound<Lsn>), Failure> {
+    fn range(
+        &self,
+        store: &Store,
+        instance: &Instance,
+    ) -> Result<(Bound<Lsn>, Bound<Lsn>), Failure> {
         let began = instance.created().lsn;
         let last_commit = |relation, time| {
-            let found = rowtide::lsn_at_time(store.cdc(), instance.database(), relation, time, Resolution::Exact)?;
+            let found = rowtide::lsn_at_time(
+                store.cdc(),
+                instance.database(),
+                relation,
+                time,
+                Resolution::Exact,
+            )?;
             Ok::<_, Failure>(found.filter(|&lsn| lsn >= began))
         };
         // A time before all commits means the instance's very start, which is refused if cleanup has passed it.
@@ -169,9 +181,19 @@ impl Changes {
     }
 }
 
-fn narrate(batches: Batches, look: Look, store: &Store, instance: &Instance) -> Result<(), Failure> {
+fn narrate(
+    batches: Batches,
+    look: Look,
+    store: &Store,
+    instance: &Instance,
+) -> Result<(), Failure> {
     let in_key = |id| instance.index().is_some_and(|index| index.columns.contains(id));
-    let key: Vec<_> = instance.columns().iter().filter(|column| in_key(&column.id)).map(|column| column.name.clone()).collect();
+    let key: Vec<_> = instance
+        .columns()
+        .iter()
+        .filter(|column| in_key(&column.id))
+        .map(|column| column.name.clone())
+        .collect();
     let time_of = |lsn| rowtide::time_of_lsn(store.cdc(), instance.database(), lsn).ok().flatten();
     let mut narrator = Narrator::new(look, io::stdout());
     for batch in batches {

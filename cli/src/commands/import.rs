@@ -8,7 +8,8 @@ use clap::{Args, ValueHint};
 use rowtide::types::{DateOrder, Type};
 use rowtide::{Access, Counts, Store};
 use rowtide_io::{
-    DecimalMark, DeleteLimit, Dialect, FileFormat, Formulas, ImportError, ImportOptions, Input, Mode, Progress, Summary,
+    DecimalMark, DeleteLimit, Dialect, FileFormat, Formulas, ImportError, ImportOptions, Input,
+    Mode, Progress, Summary,
 };
 
 use crate::failure::Failure;
@@ -126,15 +127,18 @@ impl Import {
         let is_stdin = self.file.as_os_str() == "-";
         let failure = |error| match error {
             ImportError::Store(error) => error.into(),
-            ImportError::NoKey { .. } | ImportError::IgnoredKey { .. } | ImportError::UnknownEncoding(_) => {
-                Failure::Usage(error.to_string())
-            }
+            ImportError::NoKey { .. }
+            | ImportError::IgnoredKey { .. }
+            | ImportError::UnknownEncoding(_) => Failure::Usage(error.to_string()),
             _ if is_stdin => Failure::Error(format!("standard input: {error}")),
             _ => Failure::Error(format!("{}: {error}", self.file.display())),
         };
-        let input = if is_stdin { Input::from_reader(io::stdin()) } else { Input::open(&self.file) }.map_err(failure)?;
+        let input =
+            if is_stdin { Input::from_reader(io::stdin()) } else { Input::open(&self.file) }
+                .map_err(failure)?;
 
-        let is_new = fs::symlink_metadata(&self.store).is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
+        let is_new = fs::symlink_metadata(&self.store)
+            .is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
         let store = store::open(&self.store, Access::Create)?;
         let mut bar = progress::Progress::new();
         let outcome = self.import(&store, input, &mut bar);
@@ -149,8 +153,24 @@ impl Import {
         Ok(closed?)
     }
 
-    fn import(&self, store: &Store, input: Input, bar: &mut progress::Progress) -> Result<Summary, ImportError> {
-        let Reading { format, no_header, delimiter, skip, skip_last, decimal, date_order, no_quotes, keep_empty_rows, .. } = self.reading;
+    fn import(
+        &self,
+        store: &Store,
+        input: Input,
+        bar: &mut progress::Progress,
+    ) -> Result<Summary, ImportError> {
+        let Reading {
+            format,
+            no_header,
+            delimiter,
+            skip,
+            skip_last,
+            decimal,
+            date_order,
+            no_quotes,
+            keep_empty_rows,
+            ..
+        } = self.reading;
         let dialect = Dialect {
             format,
             encoding: self.reading.encoding.clone(),
@@ -163,7 +183,11 @@ impl Import {
             null: self.reading.null.clone(),
             decimal,
             date_order,
-            formulas: if self.reading.no_formula_guard { Formulas::Verbatim } else { Formulas::Guarded },
+            formulas: if self.reading.no_formula_guard {
+                Formulas::Verbatim
+            } else {
+                Formulas::Guarded
+            },
         };
         let options = ImportOptions {
             mode: self.mode,
@@ -189,7 +213,9 @@ impl Import {
             None if self.dry_run => "dry run, nothing committed".to_owned(),
             None => "nothing to commit".to_owned(),
         };
-        console::result(format_args!("{inserted} inserted, {updated} updated, {deleted} deleted, {unchanged} unchanged; {ending}"));
+        console::result(format_args!(
+            "{inserted} inserted, {updated} updated, {deleted} deleted, {unchanged} unchanged; {ending}"
+        ));
     }
 }
 
@@ -203,10 +229,19 @@ fn column_types(list: &str) -> Result<ColumnTypes, String> {
         character == ',' && depth == 0
     });
     let column_type = |item: &str| {
-        let (column, ty) = item.rsplit_once(['=', ':']).ok_or("expected COLUMN=TYPE, as in price=decimal(9,2)")?;
+        let (column, ty) =
+            item.rsplit_once(['=', ':']).ok_or("expected COLUMN=TYPE, as in price=decimal(9,2)")?;
         // To someone with a file, these words mean text of any length, not T-SQL's `text` and `varchar(1)`.
-        let is_any_text = ["text", "string", "varchar", "nvarchar"].contains(&&*ty.trim().to_lowercase());
-        Ok((name(column)?, if is_any_text { Type::Text } else { ty.parse().map_err(|error| format!("{error}"))? }))
+        let is_any_text =
+            ["text", "string", "varchar", "nvarchar"].contains(&&*ty.trim().to_lowercase());
+        Ok((
+            name(column)?,
+            if is_any_text {
+                Type::Text
+            } else {
+                ty.parse().map_err(|error| format!("{error}"))?
+            },
+        ))
     };
     items.map(column_type).collect()
 }
@@ -224,8 +259,14 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
 }
 
 /// A parser for named values of a library's type, which clap lists in the help and offers for a mistyped one.
-fn choice<T: Copy + Send + Sync>(choices: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
+fn choice<T: Copy + Send + Sync>(
+    choices: &'static [(&'static str, T)],
+) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(choices.iter().map(|&(name, _)| name)).try_map(|given| {
-        choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&given)).map(|&(_, value)| value).ok_or("unknown value")
+        choices
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(&given))
+            .map(|&(_, value)| value)
+            .ok_or("unknown value")
     })
 }

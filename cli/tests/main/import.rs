@@ -8,8 +8,13 @@ use crate::shell::Shell;
 fn options_reach_the_import() {
     let shell = Shell::new();
     let options = "--no-header --delimiter tab --key 'c1, c2' --ignore c4 --types 'c3=decimal(9,3),c2=text' --null -";
-    let outcome = shell.run(&format!(r"printf '1\t2\t3.5\tx\n1\t3\t-\ty\n' | rowtide import s t /dev/stdin {options}"));
-    assert_eq!(outcome.err, "new table main.dbo.t (c1 bigint, c2 nvarchar(max), c3 decimal(9,3))\n");
+    let outcome = shell.run(&format!(
+        r"printf '1\t2\t3.5\tx\n1\t3\t-\ty\n' | rowtide import s t /dev/stdin {options}"
+    ));
+    assert_eq!(
+        outcome.err,
+        "new table main.dbo.t (c1 bigint, c2 nvarchar(max), c3 decimal(9,3))\n"
+    );
     assert_eq!(shell.ok("rowtide changes s t | cut -d, -f5-"), "c1,c2,c3\n1,2,3.500\n1,3,\n");
 }
 
@@ -20,7 +25,9 @@ fn an_import_that_commits_nothing_leaves_no_store() {
     shell.fails(r"printf 'a,b\nx\n' | rowtide import s t -", 1, "standard input: line 2");
     shell.fails(r"printf 'a\n1\n' | rowtide import s t - --mode sync", 2, "--key");
     shell.fails("rowtide import s t - --types a=intt", 2, "not a type");
-    assert!(shell.ok(r"printf 'a\n1\n' | rowtide import s t - --dry-run").starts_with("1 inserted"));
+    assert!(
+        shell.ok(r"printf 'a\n1\n' | rowtide import s t - --dry-run").starts_with("1 inserted")
+    );
     assert!(!shell.path().join("s").exists());
 }
 

@@ -5,7 +5,10 @@ use crate::shell::Shell;
 /// Which numbers the commits get is not part of an example's promise.
 fn without_lsns(text: &str) -> String {
     let is_lsn = |rest: &str| rest.bytes().take_while(u8::is_ascii_hexdigit).count() == 20;
-    text.split("0x").map(|rest| if is_lsn(rest) { &rest[20..] } else { rest }).collect::<Vec<_>>().join("0x")
+    text.split("0x")
+        .map(|rest| if is_lsn(rest) { &rest[20..] } else { rest })
+        .collect::<Vec<_>>()
+        .join("0x")
 }
 
 /// Runs the `console` blocks of a page in one directory. A line that starts with `$` is a command, and the lines
@@ -31,7 +34,12 @@ fn the_command_line_page_is_true() {
 #[test]
 fn the_tour_runs() {
     let shown = Shell::new().ok(concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/tour"));
-    assert!(["--net", "paid", "1 inserted, 1 updated, 1 deleted"].iter().all(|part| shown.contains(part)), "{shown}");
+    assert!(
+        ["--net", "paid", "1 inserted, 1 updated, 1 deleted"]
+            .iter()
+            .all(|part| shown.contains(part)),
+        "{shown}"
+    );
 }
 
 #[test]

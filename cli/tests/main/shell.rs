@@ -25,12 +25,21 @@ impl Shell {
 
     pub(crate) fn run(&self, script: &str) -> Outcome {
         let binary = Path::new(env!("CARGO_BIN_EXE_rowtide"));
-        let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path =
+            format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
         let mut shell = Command::new("sh");
-        shell.args(["-c", script]).env("PATH", path).env("ROWTIDE", binary).current_dir(self.path());
+        shell
+            .args(["-c", script])
+            .env("PATH", path)
+            .env("ROWTIDE", binary)
+            .current_dir(self.path());
         let output = shell.stdin(Stdio::null()).output().unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Outcome { status: output.status.code(), out: text(&output.stdout), err: text(&output.stderr) }
+        Outcome {
+            status: output.status.code(),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 
     /// The standard output of a script that must succeed.
@@ -45,6 +54,11 @@ impl Shell {
     #[track_caller]
     pub(crate) fn fails(&self, script: &str, status: i32, message: &str) {
         let outcome = self.run(script);
-        assert!(outcome.status == Some(status) && outcome.out.is_empty() && outcome.err.contains(message), "{script}: {outcome:?}");
+        assert!(
+            outcome.status == Some(status)
+                && outcome.out.is_empty()
+                && outcome.err.contains(message),
+            "{script}: {outcome:?}"
+        );
     }
 }

@@ -36,22 +36,37 @@ pub(super) fn read(source: &mut Source, plan: &Plan, consume: Consumer<'_>) -> R
 }
 
 fn read_text(text: &mut Text, plan: &Plan, consume: Consumer<'_>) -> Result<()> {
-    let builders = |rows| plan.columns.iter().map(|column| ColumnBuilder::new(column.converter.ty, rows)).collect::<Vec<_>>();
+    let builders = |rows| {
+        plan.columns
+            .iter()
+            .map(|column| ColumnBuilder::new(column.converter.ty, rows))
+            .collect::<Vec<_>>()
+    };
     let (mut columns, mut places, mut start) = (builders(0), Vec::new(), 0);
     let length = text.length_bytes();
     let mut send = |columns: &mut Vec<ColumnBuilder>, places: &mut Vec<Place>, position: u64| {
-        let arrays = std::mem::replace(columns, builders(places.len())).iter_mut().map(ColumnBuilder::finish).collect();
+        let arrays = std::mem::replace(columns, builders(places.len()))
+            .iter_mut()
+            .map(ColumnBuilder::finish)
+            .collect();
         let places = std::mem::replace(places, Vec::with_capacity(places.len()));
         Ok::<_, ImportError>(consume(chunk(plan, arrays, places, position as f64 / length as f64)?))
     };
     let flow = text.scan(&mut |record| {
         let place = Place::Line(record.line);
-        let unforeseen = plan.blank_columns.iter().copied().find(|&column| !record.field(column).text.is_empty());
-        if let Some(column) = unforeseen.or((record.names.len() > plan.width).then_some(plan.width)) {
+        let unforeseen = plan
+            .blank_columns
+            .iter()
+            .copied()
+            .find(|&column| !record.field(column).text.is_empty());
+        if let Some(column) = unforeseen.or((record.names.len() > plan.width).then_some(plan.width))
+        {
             return Err(Fault::Unforeseen.in_column(place, &record.names[column]));
         }
         for (Planned { name, source, converter }, column) in plan.columns.iter().zip(&mut columns) {
-            converter.push_field(record.field(*source), column).map_err(|fault| fault.in_column(place, name))?;
+            converter
+                .push_field(record.field(*source), column)
+                .map_err(|fault| fault.in_column(place, name))?;
         }
         places.push(place);
         if places.len() < CHUNK_ROWS && record.position - start < CHUNK_BYTES {
@@ -73,8 +88,14 @@ fn read_columnar(file: &Columnar, plan: &Plan, consume: Consumer<'_>) -> Result<
         let places: Vec<_> = (rows + 1..).take(batch.num_rows()).map(Place::Row).collect();
         rows += places.len() as u64;
         let arrays = plan.columns.iter().map(|column| {
-            convert(column, file.schema.field(column.source), batch.column(column.source))
-                .map_err(|(row, fault)| fault.in_column(places.get(row).copied().unwrap_or(Place::Row(rows)), &column.name))
+            convert(column, file.schema.field(column.source), batch.column(column.source)).map_err(
+                |(row, fault)| {
+                    fault.in_column(
+                        places.get(row).copied().unwrap_or(Place::Row(rows)),
+                        &column.name,
+                    )
+                },
+            )
         });
         if consume(chunk(plan, arrays.collect::<Result<_>>()?, places, share)?).is_break() {
             break;
@@ -86,10 +107,14 @@ fn read_columnar(file: &Columnar, plan: &Plan, consume: Consumer<'_>) -> Result<
 /// The array in the column's type; an error gives its row.
 fn convert(column: &Planned, field: &Field, array: &ArrayRef) -> Result<ArrayRef, (usize, Fault)> {
     let (from, to) = (Type::from_arrow(field).unwrap_or(Type::Text), column.converter.ty);
-    if let DataType::Timestamp(TimeUnit::Nanosecond, _) | DataType::Time64(TimeUnit::Nanosecond) = array.data_type() {
+    if let DataType::Timestamp(TimeUnit::Nanosecond, _) | DataType::Time64(TimeUnit::Nanosecond) =
+        array.data_type()
+    {
         let data = array.to_data();
         let too_fine = |&(row, count): &(usize, &i64)| count % 100 != 0 && array.is_valid(row);
-        if let Some((row, _)) = data.buffer::<i64>(0).iter().take(array.len()).enumerate().find(too_fine) {
+        if let Some((row, _)) =
+            data.buffer::<i64>(0).iter().take(array.len()).enumerate().find(too_fine)
+        {
             return Err((row, ValueError::inexact("a time with single nanoseconds", to).into()));
         }
     }
@@ -100,15 +125,21 @@ fn convert(column: &Planned, field: &Field, array: &ArrayRef) -> Result<ArrayRef
     let mut builder = ColumnBuilder::new(to, array.len());
     for row in 0..array.len() {
         let value = reader.value(row).map_err(Fault::from);
-        value.and_then(|value| column.converter.push_typed(&value, from, &mut builder)).map_err(|fault| (row, fault))?;
+        value
+            .and_then(|value| column.converter.push_typed(&value, from, &mut builder))
+            .map_err(|fault| (row, fault))?;
     }
     Ok(builder.finish())
 }
 
 fn chunk(plan: &Plan, arrays: Vec<ArrayRef>, places: Vec<Place>, share: f64) -> Result<Chunk> {
-    let field = |(column, array): (&Planned, &ArrayRef)| Field::new(&column.name, array.data_type().clone(), true);
-    let schema = Arc::new(Schema::new(plan.columns.iter().zip(&arrays).map(field).collect::<Vec<_>>()));
+    let field = |(column, array): (&Planned, &ArrayRef)| {
+        Field::new(&column.name, array.data_type().clone(), true)
+    };
+    let schema =
+        Arc::new(Schema::new(plan.columns.iter().zip(&arrays).map(field).collect::<Vec<_>>()));
     let rows = RecordBatchOptions::new().with_row_count(Some(places.len()));
-    let batch = RecordBatch::try_new_with_options(schema, arrays, &rows).map_err(std::io::Error::other)?;
+    let batch =
+        RecordBatch::try_new_with_options(schema, arrays, &rows).map_err(std::io::Error::other)?;
     Ok(Chunk { batch, places, share })
 }

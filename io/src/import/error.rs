@@ -55,10 +55,14 @@ pub enum ImportError {
     )]
     MissingColumn { table: String, column: String, suggestion: Suggestion },
 
-    #[error("table {table} has no column {column}; add it to the table, or skip it with --ignore {column}")]
+    #[error(
+        "table {table} has no column {column}; add it to the table, or skip it with --ignore {column}"
+    )]
     ExtraColumn { table: String, column: String },
 
-    #[error("column {column} of {table} is declared as {declared}, which --types cannot change; use ALTER TABLE")]
+    #[error(
+        "column {column} of {table} is declared as {declared}, which --types cannot change; use ALTER TABLE"
+    )]
     DeclaredType { table: String, column: String, declared: String },
 
     #[error("its values need column {column} to become {to}, but {source}")]
@@ -67,16 +71,22 @@ pub enum ImportError {
     #[error("column {column} is part of the key, so --ignore cannot skip it")]
     IgnoredKey { column: String },
 
-    #[error("upsert and sync need a key, and table {table} has none; name its columns with --key when the table is created")]
+    #[error(
+        "upsert and sync need a key, and table {table} has none; name its columns with --key when the table is created"
+    )]
     NoKey { table: String },
 
     #[error("the key of table {table} is ({key}), which --key cannot change; leave the option out")]
     OtherKey { table: String, key: String },
 
-    #[error("the sync read no rows, and would delete all {rows} of the table; if that is meant, pass --max-deletes {rows}")]
+    #[error(
+        "the sync read no rows, and would delete all {rows} of the table; if that is meant, pass --max-deletes {rows}"
+    )]
     EmptySync { rows: u64 },
 
-    #[error("the sync would delete {deletes} of the table's {rows} rows; check the file, and if that is meant, pass --max-deletes {deletes}")]
+    #[error(
+        "the sync would delete {deletes} of the table's {rows} rows; check the file, and if that is meant, pass --max-deletes {deletes}"
+    )]
     TooManyDeletes { deletes: u64, rows: u64 },
 
     #[error(transparent)]
@@ -88,22 +98,30 @@ pub enum ImportError {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message says what its fields are")]
 pub enum Fault {
-    #[error("the bytes are not {encoding}; name the file's encoding, as in --encoding windows-1252")]
+    #[error(
+        "the bytes are not {encoding}; name the file's encoding, as in --encoding windows-1252"
+    )]
     Encoding { encoding: &'static str },
 
     #[error("a row is over {} MiB long; look for a quote that is never closed", .limit_bytes >> 20)]
     LongRow { limit_bytes: usize },
 
-    #[error("a quoted field is never closed, or has text after its closing quote; write a quote in it twice, or pass --no-quotes")]
+    #[error(
+        "a quoted field is never closed, or has text after its closing quote; write a quote in it twice, or pass --no-quotes"
+    )]
     Quote,
 
-    #[error("the row has {found} field(s), not {expected}; quote text that holds the delimiter, or see --delimiter, --skip and --skip-last")]
+    #[error(
+        "the row has {found} field(s), not {expected}; quote text that holds the delimiter, or see --delimiter, --skip and --skip-last"
+    )]
     FieldCount { found: usize, expected: usize },
 
     #[error("the fields could be separated by {first:?} or by {second:?}; choose with --delimiter")]
     Delimiter { first: char, second: char },
 
-    #[error("'{text}' looks like data, not a column's name; pass --no-header, or --skip {above} if this line is the header")]
+    #[error(
+        "'{text}' looks like data, not a column's name; pass --no-header, or --skip {above} if this line is the header"
+    )]
     DataAsHeader { text: String, above: u64 },
 
     #[error(
@@ -112,7 +130,9 @@ pub enum Fault {
     )]
     SecondHeader { text: String, above: u64 },
 
-    #[error("'{text}' looks like the start of a row of totals; pass --skip-last 1 to drop it, or --skip-last 0 to keep it")]
+    #[error(
+        "'{text}' looks like the start of a row of totals; pass --skip-last 1 to drop it, or --skip-last 0 to keep it"
+    )]
     Totals { text: String },
 
     #[error("{detail}; JSON Lines has one whole object on each line, and no enclosing array")]
@@ -121,19 +141,29 @@ pub enum Fault {
     #[error("this column was not there a moment ago; import the file once it has been written")]
     Unforeseen,
 
-    #[error("'{text}' could have a decimal point or a decimal comma; choose with --decimal point or --decimal comma")]
+    #[error(
+        "'{text}' could have a decimal point or a decimal comma; choose with --decimal point or --decimal comma"
+    )]
     DecimalMark { text: String },
 
-    #[error("'{text}' could have the month or the day first; choose with --date-order mdy or --date-order dmy")]
+    #[error(
+        "'{text}' could have the month or the day first; choose with --date-order mdy or --date-order dmy"
+    )]
     DateOrder { text: String },
 
-    #[error("'{text}' has a two-digit year; pass --date-order mdy, dmy or ymd to read it as 1950 to 2049")]
+    #[error(
+        "'{text}' has a two-digit year; pass --date-order mdy, dmy or ymd to read it as 1950 to 2049"
+    )]
     ShortYear { text: String },
 
-    #[error("{text} could be text or a missing value; pass --null '{text}' to read it as NULL, or --null '' to keep it")]
+    #[error(
+        "{text} could be text or a missing value; pass --null '{text}' to read it as NULL, or --null '' to keep it"
+    )]
     NullWord { text: String },
 
-    #[error("'{text}' would not be the same as a {ty}; correct it, or choose the column's type with --types")]
+    #[error(
+        "'{text}' would not be the same as a {ty}; correct it, or choose the column's type with --types"
+    )]
     Spelling { text: String, ty: String },
 
     #[error("{0}; correct it, or see --null, --types and --ignore")]

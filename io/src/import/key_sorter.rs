@@ -29,7 +29,13 @@ pub(super) struct KeySorter {
 
 impl KeySorter {
     pub(super) fn new(limit_bytes: usize) -> Self {
-        Self { limit_bytes, bytes: Vec::new(), entries: Vec::new(), spilled: None, place: Place::Line }
+        Self {
+            limit_bytes,
+            bytes: Vec::new(),
+            entries: Vec::new(),
+            spilled: None,
+            place: Place::Line,
+        }
     }
 
     pub(super) fn push(&mut self, key: &[u8], place: Place) -> Result<()> {
@@ -39,7 +45,8 @@ impl KeySorter {
         self.bytes.extend_from_slice(&(key.len() as u32).to_le_bytes());
         self.bytes.extend_from_slice(&number.to_le_bytes());
         self.bytes.extend_from_slice(key);
-        let prefix = u64::from_be_bytes(std::array::from_fn(|at| key.get(at).copied().unwrap_or(0)));
+        let prefix =
+            u64::from_be_bytes(std::array::from_fn(|at| key.get(at).copied().unwrap_or(0)));
         self.entries.push((prefix, start..self.bytes.len() as u32));
         if self.bytes.len() + size_of_val(&self.entries[..]) >= self.limit_bytes {
             let run = self.take_run();
@@ -57,7 +64,8 @@ impl KeySorter {
     fn take_run(&mut self) -> Vec<u8> {
         let entry = |range: &Range<u32>| &self.bytes[range.start as usize..range.end as usize];
         let rest = |range: &Range<u32>| (&entry(range)[HEADER_BYTES..], range.start);
-        self.entries.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| rest(&a.1).cmp(&rest(&b.1))));
+        self.entries
+            .sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| rest(&a.1).cmp(&rest(&b.1))));
         let mut run = Vec::with_capacity(self.bytes.len());
         self.entries.drain(..).for_each(|(_, range)| run.extend_from_slice(entry(&range)));
         self.bytes.clear();
@@ -68,7 +76,12 @@ impl KeySorter {
         let mut runs: Vec<Box<dyn BufRead>> = vec![Box::new(Cursor::new(self.take_run()))];
         if let Some((file, ranges)) = self.spilled {
             let file = Rc::new(file);
-            let open = |range| Box::new(BufReader::with_capacity(READ_BYTES, Part { file: Rc::clone(&file), range })) as _;
+            let open = |range| {
+                Box::new(BufReader::with_capacity(
+                    READ_BYTES,
+                    Part { file: Rc::clone(&file), range },
+                )) as _
+            };
             runs.extend(ranges.into_iter().map(open));
         }
         let mut heads = BinaryHeap::new();
@@ -169,13 +182,19 @@ mod tests {
 
     #[test]
     fn keys_are_sorted_across_runs_and_a_repeat_names_both_lines() {
-        let mut keys: Vec<_> = (0..3000).map(|number| format!("{number:0>0$}", number % 3 * 6).into_bytes()).collect();
+        let mut keys: Vec<_> =
+            (0..3000).map(|number| format!("{number:0>0$}", number % 3 * 6).into_bytes()).collect();
         fastrand::Rng::with_seed(1).shuffle(&mut keys);
         let mut expected = keys.clone();
         expected.sort();
         assert_eq!(sort(&keys).unwrap(), expected);
 
         keys.push(keys[6].clone());
-        assert!(sort(&keys).unwrap_err().to_string().starts_with("line 3001: its key is also that of line 7"));
+        assert!(
+            sort(&keys)
+                .unwrap_err()
+                .to_string()
+                .starts_with("line 3001: its key is also that of line 7")
+        );
     }
 }

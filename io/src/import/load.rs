@@ -7,7 +7,11 @@ use std::ops::ControlFlow;
 use std::sync::mpsc;
 use std::thread;
 
-use rowtide::{CaptureOptions, EngineError, IdentityInsert, Isolation, Statement, StatementOptions, Store, Transaction};
+use rowtide::cdc::NetChanges;
+use rowtide::{
+    CaptureOptions, EngineError, IdentityInsert, Isolation, Statement, StatementOptions, Store,
+    Table, Transaction,
+};
 
 use super::chunks::{self, Chunk};
 use super::error::{Fault, ImportError, Result};
@@ -38,9 +42,11 @@ pub(super) fn run(
     plan: &Plan,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Summary> {
-    let outcome = store.write_with(Isolation::Serializable, |tx| match write(store, tx, source, target, plan, progress) {
-        Ok(summary) if target.options.dry_run => Err(Stop::DryRun(summary)),
-        outcome => outcome.map_err(Stop::Failed),
+    let outcome = store.write_with(Isolation::Serializable, |tx| {
+        match write(store, tx, source, target, plan, progress) {
+            Ok(summary) if target.options.dry_run => Err(Stop::DryRun(summary)),
+            outcome => outcome.map_err(Stop::Failed),
+        }
     });
     match outcome {
         Ok(committed) => Ok(Summary { lsn: committed.lsn, ..committed.value }),
@@ -60,23 +66,29 @@ fn write(
     let (options, mut notes) = (target.options, plan.notes.clone());
     let table = target.prepare(tx, plan, &mut notes)?;
     if target.table.is_none() {
-        store.cdc().ensure_table(tx, &table, &CaptureOptions::default()).map_err(rowtide::Error::from)?;
+        capture(store, tx, &table, target, &mut notes)?;
     }
-    let gives_identity = plan.columns.iter().any(|column| table.column_position(&column.name) == table.identity_position());
+    let gives_identity = plan
+        .columns
+        .iter()
+        .any(|column| table.column_position(&column.name) == table.identity_position());
     let identity = if gives_identity { IdentityInsert::Explicit } else { IdentityInsert::Generate };
 
-    let counts = tx.statement(&table, StatementOptions { identity, ..Default::default() }, |statement| {
-        let mut reconciler = (options.mode == Mode::Sync).then(|| Reconciler::new(&table));
-        read_ahead(source, plan, |chunk| {
-            write_chunk(statement, chunk, options.mode)?;
-            progress(Progress::Loading(chunk.share));
-            reconciler.as_mut().map_or(Ok(()), |reconciler| reconciler.keep(chunk))
+    let counts =
+        tx.statement(&table, StatementOptions { identity, ..Default::default() }, |statement| {
+            let mut reconciler = (options.mode == Mode::Sync).then(|| Reconciler::new(&table));
+            read_ahead(source, plan, |chunk| {
+                write_chunk(statement, chunk, options.mode)?;
+                progress(Progress::Loading(chunk.share));
+                reconciler.as_mut().map_or(Ok(()), |reconciler| reconciler.keep(chunk))
+            })?;
+            progress(Progress::Finishing);
+            reconciler.map_or(Ok(()), |reconciler| reconciler.delete_others(statement))?;
+            Ok::<_, ImportError>(statement.counts())
         })?;
-        progress(Progress::Finishing);
-        reconciler.map_or(Ok(()), |reconciler| reconciler.delete_others(statement))?;
-        Ok::<_, ImportError>(statement.counts())
-    })?;
-    if options.mode == Mode::Sync && let Err(refusal) = check_deletes(counts, options.max_deletes) {
+    if options.mode == Mode::Sync
+        && let Err(refusal) = check_deletes(counts, options.max_deletes)
+    {
         if !options.dry_run {
             return Err(refusal);
         }
@@ -85,12 +97,46 @@ fn write(
     Ok(Summary { lsn: None, counts, notes })
 }
 
-fn read_ahead(source: &mut Source, plan: &Plan, mut take: impl FnMut(&Chunk) -> Result<()>) -> Result<()> {
+/// Captures a new table. A file that `changes` wrote has columns whose names change rows need for themselves; the
+/// table keeps them, and its changes leave them out.
+fn capture(
+    store: &Store,
+    tx: &mut Transaction,
+    table: &Table,
+    target: &Target<'_>,
+    notes: &mut Vec<Note>,
+) -> Result<()> {
+    let names = table.columns().iter().map(|column| column.name.clone());
+    let (reserved, others): (Vec<_>, Vec<_>) = names.partition(|name| name.starts_with("__$"));
+    let mut options = CaptureOptions::default();
+    if reserved.iter().any(|name| target.is_key(name)) {
+        options = options.net_changes(NetChanges::Off);
+    }
+    if !reserved.is_empty() {
+        options = options.columns(&others);
+        notes.push(Note::NotCaptured { columns: reserved });
+    }
+    if !others.is_empty() {
+        store.cdc().ensure_table(tx, table, &options).map_err(rowtide::Error::from)?;
+    }
+    Ok(())
+}
+
+fn read_ahead(
+    source: &mut Source,
+    plan: &Plan,
+    mut take: impl FnMut(&Chunk) -> Result<()>,
+) -> Result<()> {
     let (sender, chunks) = mpsc::sync_channel(CHUNKS_AHEAD);
     thread::scope(|scope| {
-        let reader = thread::Builder::new().name("rowtide-import".to_owned()).spawn_scoped(scope, move || {
-            chunks::read(source, plan, &mut |chunk| sender.send(chunk).map_or(ControlFlow::Break(()), ControlFlow::Continue))
-        })?;
+        let reader = thread::Builder::new().name("rowtide-import".to_owned()).spawn_scoped(
+            scope,
+            move || {
+                chunks::read(source, plan, &mut |chunk| {
+                    sender.send(chunk).map_or(ControlFlow::Break(()), ControlFlow::Continue)
+                })
+            },
+        )?;
         // Dropping the receiver is what stops the reader after an error here.
         let taken = chunks.into_iter().try_for_each(|chunk| take(&chunk));
         taken.and(reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
@@ -98,7 +144,11 @@ fn read_ahead(source: &mut Source, plan: &Plan, mut take: impl FnMut(&Chunk) -> 
 }
 
 fn write_chunk(statement: &mut Statement<'_>, chunk: &Chunk, mode: Mode) -> Result<()> {
-    let written = if mode == Mode::Insert { statement.insert_batch(&chunk.batch) } else { statement.upsert_batch(&chunk.batch) };
+    let written = if mode == Mode::Insert {
+        statement.insert_batch(&chunk.batch)
+    } else {
+        statement.upsert_batch(&chunk.batch)
+    };
     written.map(drop).map_err(|error| match error {
         EngineError::InBatch { row, source } => Fault::Store(*source).at(chunk.places[row]),
         other => other.into(),

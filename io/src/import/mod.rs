@@ -66,7 +66,9 @@ pub fn import(
     };
     let extent = Extent::first_for(&source);
     match attempt(&mut source, extent) {
-        Err(error) if extent == Extent::Sample && may_be_premature(&error, &source) => attempt(&mut source, Extent::Whole),
+        Err(error) if extent == Extent::Sample && may_be_premature(&error, &source) => {
+            attempt(&mut source, Extent::Whole)
+        }
         outcome => outcome,
     }
 }
@@ -75,7 +77,9 @@ pub fn import(
 fn may_be_premature(error: &ImportError, source: &Source) -> bool {
     match error {
         ImportError::InColumn { .. } => true,
-        ImportError::MissingColumn { .. } | ImportError::UnknownColumn { .. } => source.has_open_columns(),
+        ImportError::MissingColumn { .. } | ImportError::UnknownColumn { .. } => {
+            source.has_open_columns()
+        }
         _ => false,
     }
 }

@@ -45,13 +45,19 @@ pub(super) fn same_name(left: &str, right: &str) -> bool {
 }
 
 impl<'a> Target<'a> {
-    pub(super) fn find(catalog: &Catalog, name: TableName, options: &'a ImportOptions) -> Result<Self> {
+    pub(super) fn find(
+        catalog: &Catalog,
+        name: TableName,
+        options: &'a ImportOptions,
+    ) -> Result<Self> {
         let table = catalog.table(&name).cloned();
-        let memory = table.as_ref().map_or(Some(Memory::default()), |table| Memory::of(catalog, table));
+        let memory =
+            table.as_ref().map_or(Some(Memory::default()), |table| Memory::of(catalog, table));
         let key = table.as_ref().map_or(options.key.clone(), |table| {
             key_positions(table).map(|position| table.columns()[position].name.clone()).collect()
         });
-        let folded = |names: &[String]| names.iter().map(|name| fold_name(name)).collect::<HashSet<_>>();
+        let folded =
+            |names: &[String]| names.iter().map(|name| fold_name(name)).collect::<HashSet<_>>();
         if key.is_empty() && (options.mode != Mode::Insert || !options.key.is_empty()) {
             Err(ImportError::NoKey { table: name.to_string() })
         } else if !options.key.is_empty() && folded(&options.key) != folded(&key) {
@@ -82,7 +88,9 @@ impl<'a> Target<'a> {
     /// The name of the file's column at `position` of `width`. A file without names that has as many columns as a
     /// table with names is in the table's order.
     pub(super) fn name_for(&self, given: &str, position: usize, width: usize) -> String {
-        let by_position = self.options.dialect.no_header && width == self.columns().len() && self.column("c1").is_none();
+        let by_position = self.options.dialect.no_header
+            && width == self.columns().len()
+            && self.column("c1").is_none();
         match self.columns().get(position) {
             _ if !given.is_empty() => given.to_owned(),
             Some(column) if by_position => column.name.clone(),
@@ -92,7 +100,12 @@ impl<'a> Target<'a> {
 
     /// Where the type of the file's column comes from; `None` if the column is not read.
     pub(super) fn origin(&self, name: &str) -> Option<Origin> {
-        let chosen = self.options.types.iter().find(|(column, _)| same_name(column, name)).map(|&(_, ty)| ty);
+        let chosen = self
+            .options
+            .types
+            .iter()
+            .find(|(column, _)| same_name(column, name))
+            .map(|&(_, ty)| ty);
         match (self.column(name), chosen) {
             _ if is_listed(&self.options.ignore, name) => None,
             (Some(column), _) if is_derived(column) => None,
@@ -111,42 +124,85 @@ impl<'a> Target<'a> {
     pub(super) fn check_names(&self, names: &[String]) -> Result<()> {
         let (options, table) = (self.options, || self.name.to_string());
         let mut folded = HashSet::new();
-        let repeated = names.iter().find(|name| !folded.insert(fold_name(name)) && self.origin(name).is_some());
+        let repeated = names
+            .iter()
+            .find(|name| !folded.insert(fold_name(name)) && self.origin(name).is_some());
         let in_file = |name: &str| folded.contains(&fold_name(name));
-        let strangers = || names.iter().filter(|name| self.column(name).is_none() && self.origin(name).is_some());
+        let strangers = || {
+            names.iter().filter(|name| self.column(name).is_none() && self.origin(name).is_some())
+        };
 
-        let may_be_absent = |column: &Column| self.origin(&column.name).is_none() || column.identity.is_some() && options.mode == Mode::Insert;
-        if let Some(column) = self.columns().iter().find(|column| !in_file(&column.name) && !may_be_absent(column)) {
+        let may_be_absent = |column: &Column| {
+            self.origin(&column.name).is_none()
+                || column.identity.is_some() && options.mode == Mode::Insert
+        };
+        if let Some(column) =
+            self.columns().iter().find(|column| !in_file(&column.name) && !may_be_absent(column))
+        {
             let suggestion = Suggestion::new(&column.name, strangers());
-            return Err(ImportError::MissingColumn { table: table(), column: column.name.clone(), suggestion });
+            return Err(ImportError::MissingColumn {
+                table: table(),
+                column: column.name.clone(),
+                suggestion,
+            });
         }
         if let Some(column) = repeated {
             return Err(ImportError::RepeatedColumn { column: column.clone() });
         }
         let named = (options.key.iter().map(|name| ("--key", name)))
-            .chain(options.ignore.iter().filter(|name| self.column(name).is_none()).map(|name| ("--ignore", name)))
+            .chain(
+                options
+                    .ignore
+                    .iter()
+                    .filter(|name| self.column(name).is_none())
+                    .map(|name| ("--ignore", name)),
+            )
             .chain(options.types.iter().map(|(name, _)| ("--types", name)));
         if let Some((option, column)) = named.into_iter().find(|(_, name)| !in_file(name)) {
-            return Err(ImportError::UnknownColumn { column: column.clone(), option, suggestion: Suggestion::new(column, names) });
+            return Err(ImportError::UnknownColumn {
+                column: column.clone(),
+                option,
+                suggestion: Suggestion::new(column, names),
+            });
         }
         for (name, ty) in &options.types {
-            if let Some(column) = self.column(name).filter(|column| column.ty != *ty && !self.is_inferred(column)) {
-                return Err(ImportError::DeclaredType { table: table(), column: name.clone(), declared: column.ty.to_string() });
+            if let Some(column) =
+                self.column(name).filter(|column| column.ty != *ty && !self.is_inferred(column))
+            {
+                return Err(ImportError::DeclaredType {
+                    table: table(),
+                    column: name.clone(),
+                    declared: column.ty.to_string(),
+                });
             }
         }
         match strangers().next() {
-            Some(column) if self.memory.is_none() => Err(ImportError::ExtraColumn { table: table(), column: column.clone() }),
+            Some(column) if self.memory.is_none() => {
+                Err(ImportError::ExtraColumn { table: table(), column: column.clone() })
+            }
             _ => Ok(()),
         }
     }
 
     /// Creates the table, or adds and widens its columns, as the plan needs.
-    pub(super) fn prepare(&self, tx: &mut Transaction, plan: &Plan, notes: &mut Vec<Note>) -> Result<Table> {
+    pub(super) fn prepare(
+        &self,
+        tx: &mut Transaction,
+        plan: &Plan,
+        notes: &mut Vec<Note>,
+    ) -> Result<Table> {
         let mut table = match tx.catalog().table(&self.name) {
             Some(table) => table.clone(),
             None => {
-                let columns: Vec<_> = plan.columns.iter().map(|column| (column.name.clone(), column.converter.ty)).collect();
-                let def = columns.iter().fold(TableDef::new(self.name.clone()), |def, (name, ty)| def.column(name, *ty));
+                let columns: Vec<_> = plan
+                    .columns
+                    .iter()
+                    .map(|column| (column.name.clone(), column.converter.ty))
+                    .collect();
+                let def =
+                    columns.iter().fold(TableDef::new(self.name.clone()), |def, (name, ty)| {
+                        def.column(name, *ty)
+                    });
                 notes.push(Note::Created { table: self.name.to_string(), columns });
                 tx.create_table(if self.key.is_empty() { def } else { def.primary_key(&self.key) })?
             }
@@ -156,23 +212,41 @@ impl<'a> Target<'a> {
             let (column, ty) = (name.clone(), *ty);
             match table.column_position(name).map(|position| table.columns()[position].clone()) {
                 None => {
-                    table = tx.alter_table(&table, Alter::AddColumn { column: ColumnDef::new(name, ty), fill: Value::Null })?;
+                    table = tx.alter_table(
+                        &table,
+                        Alter::AddColumn { column: ColumnDef::new(name, ty), fill: Value::Null },
+                    )?;
                     notes.push(Note::Added { column, ty });
                 }
                 Some(old) if old.ty != ty => {
-                    let alter = Alter::AlterColumn { name: name.clone(), ty, nullable: old.nullable, collation: old.collation };
-                    let refused = |source: rowtide::EngineError| ImportError::Retype { column: name.clone(), to: ty, source: Box::new(source.into()) };
+                    let alter = Alter::AlterColumn {
+                        name: name.clone(),
+                        ty,
+                        nullable: old.nullable,
+                        collation: old.collation,
+                    };
+                    let refused = |source: rowtide::EngineError| ImportError::Retype {
+                        column: name.clone(),
+                        to: ty,
+                        source: Box::new(source.into()),
+                    };
                     table = tx.alter_table(&table, alter).map_err(refused)?;
                     notes.push(Note::Retyped { column, from: old.ty, to: ty });
                 }
                 Some(_) => {}
             }
-            if let Some(id) = table.column_position(name).map(|position| table.columns()[position].id.get()) {
-                if let Origin::Declared(_) = origin { memory.inferred.remove(&id) } else { memory.inferred.insert(id, ty) };
+            if let Some(id) =
+                table.column_position(name).map(|position| table.columns()[position].id.get())
+            {
+                if let Origin::Declared(_) = origin {
+                    memory.inferred.remove(&id)
+                } else {
+                    memory.inferred.insert(id, ty)
+                };
             }
         }
-        memory.saw_decimal_comma |= plan.has_decimal_comma;
         if self.table.is_none() || self.memory.as_ref() != Some(&memory) {
+            memory.saw_decimal_comma |= plan.has_decimal_comma;
             memory.store(tx, &table);
         }
         Ok(table)
@@ -181,7 +255,11 @@ impl<'a> Target<'a> {
 
 /// The positions of the primary key's columns, in the key's order.
 pub(super) fn key_positions(table: &Table) -> impl Iterator<Item = usize> {
-    table.primary_key().into_iter().flat_map(|key| &key.columns).filter_map(|&id| table.schema().position(id))
+    table
+        .primary_key()
+        .into_iter()
+        .flat_map(|key| &key.columns)
+        .filter_map(|&id| table.schema().position(id))
 }
 
 fn is_listed(names: &[String], name: &str) -> bool {

@@ -27,6 +27,7 @@ pub enum Note {
     Added { column: String, ty: Type },
     Retyped { column: String, from: Type, to: Type },
     KeptAsText { column: String, line: u64, text: String },
+    NotCaptured { columns: Vec<String> },
     WouldBeRefused { reason: String },
 }
 
@@ -35,15 +36,26 @@ impl fmt::Display for Note {
         match self {
             Self::SkippedTitle { lines } => write!(f, "skipped {lines} line(s) above the header"),
             Self::Created { table, columns } => {
-                let columns: Vec<_> = columns.iter().map(|(name, ty)| format!("{name} {ty}")).collect();
+                let columns: Vec<_> =
+                    columns.iter().map(|(name, ty)| format!("{name} {ty}")).collect();
                 write!(f, "new table {table} ({})", columns.join(", "))
             }
             Self::Added { column, ty } => write!(f, "new column {column} {ty}"),
-            Self::Retyped { column, from, to } => write!(f, "column {column} changes from {from} to {to}"),
-            Self::KeptAsText { column, line, text } => {
-                write!(f, "column {column} is text because of '{text}' on line {line}; see --null and --types")
+            Self::Retyped { column, from, to } => {
+                write!(f, "column {column} changes from {from} to {to}")
             }
-            Self::WouldBeRefused { reason } => write!(f, "without --dry-run this is refused: {reason}"),
+            Self::KeptAsText { column, line, text } => {
+                write!(
+                    f,
+                    "column {column} is text because of '{text}' on line {line}; see --null and --types"
+                )
+            }
+            Self::NotCaptured { columns } => {
+                write!(f, "stored but not captured: {}", columns.join(", "))
+            }
+            Self::WouldBeRefused { reason } => {
+                write!(f, "without --dry-run this is refused: {reason}")
+            }
         }
     }
 }

@@ -28,8 +28,14 @@ pub(super) struct Reconciler<'a> {
 
 impl<'a> Reconciler<'a> {
     pub(super) fn new(table: &'a Table) -> Self {
-        let part = |position: usize| (position, table.columns()[position].ty, table.columns()[position].collation);
-        Self { table, parts: key_positions(table).map(part).collect(), keys: KeySorter::new(SORT_BYTES) }
+        let part = |position: usize| {
+            (position, table.columns()[position].ty, table.columns()[position].collation)
+        };
+        Self {
+            table,
+            parts: key_positions(table).map(part).collect(),
+            keys: KeySorter::new(SORT_BYTES),
+        }
     }
 
     /// Notes that the file has the keys of these rows.
@@ -37,18 +43,20 @@ impl<'a> Reconciler<'a> {
         let mut readers = Vec::new();
         for &(position, ..) in &self.parts {
             let fields = chunk.batch.schema_ref().fields().iter().zip(chunk.batch.columns());
-            let array = fields.filter(|(field, _)| self.table.column_position(field.name()) == Some(position));
+            let array = fields
+                .filter(|(field, _)| self.table.column_position(field.name()) == Some(position));
             readers.extend(array.filter_map(|(_, array)| ColumnReader::new(array).ok()));
         }
         let (mut key, mut cell) = (Vec::new(), Vec::new());
         for (row, &place) in chunk.places.iter().enumerate() {
             key.clear();
-            let encoded = readers.iter().zip(&self.parts).try_for_each(|(reader, &(_, ty, collation))| {
-                cell.clear();
-                ty.encode(&reader.value(row)?, &mut cell)?;
-                ty.encode_key(collation, &cell, &mut key);
-                Ok::<_, ValueError>(())
-            });
+            let encoded =
+                readers.iter().zip(&self.parts).try_for_each(|(reader, &(_, ty, collation))| {
+                    cell.clear();
+                    ty.encode(&reader.value(row)?, &mut cell)?;
+                    ty.encode_key(collation, &cell, &mut key);
+                    Ok::<_, ValueError>(())
+                });
             encoded.map_err(|error| Fault::from(error).at(place))?;
             self.keys.push(&key, place)?;
         }
@@ -62,7 +70,11 @@ impl<'a> Reconciler<'a> {
             for row in rows.iter() {
                 key.clear();
                 for &(position, ty, collation) in &self.parts {
-                    ty.encode_key(collation, row.view().cell(position).unwrap_or_default(), &mut key);
+                    ty.encode_key(
+                        collation,
+                        row.view().cell(position).unwrap_or_default(),
+                        &mut key,
+                    );
                 }
                 while kept.current().is_some_and(|kept| kept < &key[..]) {
                     kept.advance()?;
@@ -84,7 +96,9 @@ impl<'a> Reconciler<'a> {
 pub(super) fn check_deletes(counts: Counts, limit: Option<DeleteLimit>) -> Result<()> {
     let (deletes, rows) = (counts.deleted, counts.deleted + counts.updated + counts.unchanged);
     let allowed = match limit {
-        None if deletes == rows && counts.inserted == 0 => return Err(ImportError::EmptySync { rows }),
+        None if deletes == rows && counts.inserted == 0 => {
+            return Err(ImportError::EmptySync { rows });
+        }
         None => HARMLESS_ROWS.max(rows * HARMLESS_PERCENT / 100),
         Some(DeleteLimit::Rows(allowed)) => allowed,
         Some(DeleteLimit::Percent(share)) => rows * u64::from(share) / 100,

@@ -34,7 +34,8 @@ fn a_column_gets_a_type_only_if_no_value_changes() {
         ("1234567890123456789012345678901234567890", TEXT),
     ];
     for (values, ty) in cases {
-        let (fixture, file) = (Fixture::new(), format!("c\n{}\n", values.replace(' ', "\n").replace('_', " ")));
+        let (fixture, file) =
+            (Fixture::new(), format!("c\n{}\n", values.replace(' ', "\n").replace('_', " ")));
         fixture.import(&file, &plain());
         assert_eq!((fixture.types(), fixture.csv()), (ty.to_owned(), file));
     }
@@ -50,8 +51,13 @@ fn json_keeps_its_strings_and_its_nested_values() {
 
 #[test]
 fn one_odd_value_makes_text_and_is_pointed_out() {
-    let notes = Fixture::new().try_import("a,b\n1,oops\nn/a,2\n3,3\n4,4\n", &plain()).unwrap().notes;
-    let kept = |column: &str, line, text: &str| Note::KeptAsText { column: column.into(), line, text: text.into() };
+    let notes =
+        Fixture::new().try_import("a,b\n1,oops\nn/a,2\n3,3\n4,4\n", &plain()).unwrap().notes;
+    let kept = |column: &str, line, text: &str| Note::KeptAsText {
+        column: column.into(),
+        line,
+        text: text.into(),
+    };
     assert_eq!(notes[..2], [kept("a", 3, "n/a"), kept("b", 2, "oops")]);
 }
 
@@ -62,14 +68,23 @@ fn a_later_file_widens_and_adds_columns() {
     assert_eq!(fixture.import("id,n,at\n1.0,5.00,2024-01-15 00:00\n", &sync), [0, 0, 0, 1]);
     assert_eq!(fixture.types(), "bigint bigint date");
 
-    assert_eq!(fixture.import("id,n,at,note\n1,5,2024-01-15,\n2,0.25,2024-01-15 10:00:00.5,x\n", &sync), [1, 0, 0, 1]);
+    assert_eq!(
+        fixture.import("id,n,at,note\n1,5,2024-01-15,\n2,0.25,2024-01-15 10:00:00.5,x\n", &sync),
+        [1, 0, 0, 1]
+    );
     assert_eq!(fixture.types(), "bigint decimal(38,2) datetime2(1) nvarchar(4000)");
-    assert_eq!(fixture.import(format!("id,n,at,note\n2,0.125,,{}\n", "x".repeat(4001)), &sync), [0, 1, 1, 0]);
+    assert_eq!(
+        fixture.import(format!("id,n,at,note\n2,0.125,,{}\n", "x".repeat(4001)), &sync),
+        [0, 1, 1, 0]
+    );
     assert_eq!(fixture.types(), "bigint decimal(38,3) datetime2(1) nvarchar(max)");
 
     fixture.refuses("id,n,at,note\n1,many,,\n", &sync, &["line 2, column n", "'many'"]);
     fixture.refuses("id,n,at,note\n1,007,,\n", &sync, &["line 2, column n", "--types"]);
-    fixture.import("id,n,at,note\n1,007,,\n", &ImportOptions { types: vec![("n".into(), Type::Text)], ..sync });
+    fixture.import(
+        "id,n,at,note\n1,007,,\n",
+        &ImportOptions { types: vec![("n".into(), Type::Text)], ..sync },
+    );
     assert_eq!(fixture.csv(), "id,n,at,note\n1,007,,\n");
 }
 
@@ -83,8 +98,14 @@ fn a_table_that_had_decimal_commas_doubts_points() {
 #[test]
 fn a_declared_table_does_not_bend() {
     let fixture = Fixture::new();
-    let columns = [("n", Type::TinyInt), ("s", Type::VarChar(2)), ("at", Type::DateTime), ("ok", Type::Bit)];
-    fixture.0.create_table(columns.into_iter().fold(TableDef::new("t"), |def, (name, ty)| def.column(name, ty))).unwrap();
+    let columns =
+        [("n", Type::TinyInt), ("s", Type::VarChar(2)), ("at", Type::DateTime), ("ok", Type::Bit)];
+    fixture
+        .0
+        .create_table(
+            columns.into_iter().fold(TableDef::new("t"), |def, (name, ty)| def.column(name, ty)),
+        )
+        .unwrap();
     fixture.import("n,s,at,ok\n007,ab,20240115,yes\n", &plain());
     assert_eq!(fixture.csv(), "n,s,at,ok\n7,ab,2024-01-15 00:00:00.000,1\n");
 
@@ -94,13 +115,19 @@ fn a_declared_table_does_not_bend() {
     fixture.refuses("n,s,at,ok\n,,2024-01-15 00:00:00.001,\n", &plain(), &["more digits"]);
     fixture.refuses("n,s,at,ok\n,,45306,\n", &plain(), &["not a valid datetime"]);
     fixture.refuses("n,s,at,ok,x\n1,,,,\n", &plain(), &["no column x", "--ignore x"]);
-    fixture.refuses("n,s,at,ok\n1,,,\n", &ImportOptions { types: vec![("n".into(), Type::Int)], ..plain() }, &["ALTER TABLE"]);
+    fixture.refuses(
+        "n,s,at,ok\n1,,,\n",
+        &ImportOptions { types: vec![("n".into(), Type::Int)], ..plain() },
+        &["ALTER TABLE"],
+    );
 }
 
 #[test]
 fn the_end_of_a_long_file_counts_as_much_as_its_start() {
     let filler = "x".repeat(3000);
-    let file = |first: &str, last: &str| format!("a,b\n{}x,{last}\n", format!("{filler},{first}\n").repeat(400));
+    let file = |first: &str, last: &str| {
+        format!("a,b\n{}x,{last}\n", format!("{filler},{first}\n").repeat(400))
+    };
     let cases = [
         ("1", "2.5", "decimal(18,1)", "1.0"),
         ("1", "007", "nvarchar(4000)", "1"),

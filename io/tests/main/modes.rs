@@ -13,14 +13,25 @@ fn numbered(rows: std::ops::Range<u32>) -> String {
 fn each_mode_does_its_job_under_the_key_that_the_table_remembers() {
     let (fixture, mode) = (Fixture::new(), |mode| ImportOptions { mode, ..plain() });
     assert_eq!(fixture.import("id,v\n1,a\n2,b\n", &keyed(Mode::Insert)), [2, 0, 0, 0]);
-    fixture.refuses("id,v\n3,c\n\n1,d\n", &plain(), &["line 4", "already has a row with the key (1)"]);
+    fixture.refuses(
+        "id,v\n3,c\n\n1,d\n",
+        &plain(),
+        &["line 4", "already has a row with the key (1)"],
+    );
     fixture.refuses("id,v\n,c\n", &plain(), &["line 2", "does not allow NULL"]);
     assert_eq!(fixture.import("id,v\n1,a\n2,x\n3,c\n3,d\n", &mode(Mode::Upsert)), [1, 2, 0, 1]);
     fixture.refuses("id,v\n9,a\n2,x\n9,a\n", &mode(Mode::Sync), &["line 4", "also that of line 2"]);
     assert_eq!(fixture.import("id,v\n4,e\n3,d\n2,y\n", &mode(Mode::Sync)), [1, 1, 1, 1]);
     assert_eq!(fixture.csv(), "id,v\n2,y\n3,d\n4,e\n");
 
-    let captured: usize = fixture.0.changes("t").unwrap().all(..).unwrap().map(|batch| batch.unwrap().num_rows()).sum();
+    let captured: usize = fixture
+        .0
+        .changes("t")
+        .unwrap()
+        .all(..)
+        .unwrap()
+        .map(|batch| batch.unwrap().num_rows())
+        .sum();
     assert_eq!(captured, 8);
 }
 
@@ -30,9 +41,21 @@ fn options_that_do_not_fit_the_table_are_refused() {
     fixture.refuses("id\n1\n", &ImportOptions { mode: Mode::Sync, ..plain() }, &["--key"]);
     fixture.refuses("ids\n1\n", &keyed(Mode::Sync), &["no column id", "did you mean ids?"]);
     fixture.import("id,price\n1,2\n", &keyed(Mode::Sync));
-    fixture.refuses("id,price\n1,2\n", &ImportOptions { key: vec!["price".into()], ..plain() }, &["is (id)"]);
-    fixture.refuses("id,prize\n1,2\n", &keyed(Mode::Sync), &["no column price", "did you mean prize?"]);
-    fixture.refuses("id,price\n2,2\n", &ImportOptions { ignore: vec!["id".into()], ..plain() }, &["part of the key"]);
+    fixture.refuses(
+        "id,price\n1,2\n",
+        &ImportOptions { key: vec!["price".into()], ..plain() },
+        &["is (id)"],
+    );
+    fixture.refuses(
+        "id,prize\n1,2\n",
+        &keyed(Mode::Sync),
+        &["no column price", "did you mean prize?"],
+    );
+    fixture.refuses(
+        "id,price\n2,2\n",
+        &ImportOptions { ignore: vec!["id".into()], ..plain() },
+        &["part of the key"],
+    );
 }
 
 #[test]
@@ -56,12 +79,17 @@ fn a_sync_refuses_to_delete_much_unless_it_is_allowed_to() {
     fixture.refuses(numbered(111..1100), &sync, &["111 of the table's 1100", "--max-deletes 111"]);
     fixture.refuses(numbered(1..1100), &limit(DeleteLimit::Rows(0)), &["1 of"]);
 
-    let tried = fixture.try_import(numbered(1000..1101), &ImportOptions { dry_run: true, ..sync.clone() }).unwrap();
+    let tried = fixture
+        .try_import(numbered(1000..1101), &ImportOptions { dry_run: true, ..sync.clone() })
+        .unwrap();
     assert_eq!((tried.lsn, tried.counts.inserted, tried.counts.deleted), (None, 1, 1000));
     assert!(matches!(tried.notes[..], [Note::WouldBeRefused { .. }]));
 
     assert_eq!(fixture.import(numbered(110..1100), &sync), [0, 0, 110, 990]);
-    assert_eq!(fixture.import(numbered(1000..1100), &limit(DeleteLimit::Percent(90))), [0, 0, 890, 100]);
+    assert_eq!(
+        fixture.import(numbered(1000..1100), &limit(DeleteLimit::Percent(90))),
+        [0, 0, 890, 100]
+    );
     assert_eq!(fixture.import(numbered(0..1), &sync), [1, 0, 100, 0]);
     assert_eq!(fixture.import("", &limit(DeleteLimit::Rows(1))), [0, 0, 1, 0]);
 }
@@ -69,7 +97,8 @@ fn a_sync_refuses_to_delete_much_unless_it_is_allowed_to() {
 #[test]
 fn a_sync_may_move_unique_values_between_rows() {
     let fixture = Fixture::new();
-    let table = TableDef::new("t").column("id", Type::Int).column("code", Type::Text).primary_key(["id"]);
+    let table =
+        TableDef::new("t").column("id", Type::Int).column("code", Type::Text).primary_key(["id"]);
     fixture.0.create_table(table.unique("code", ["code"])).unwrap();
     fixture.import("id,code\n1,a\n2,b\n3,c\n", &plain());
     assert_eq!(fixture.import("id,code\n1,b\n2,a\n4,c\n", &keyed(Mode::Sync)), [1, 2, 1, 0]);

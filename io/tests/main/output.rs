@@ -138,7 +138,11 @@ fn a_columnar_file_takes_sets_of_one_shape_only() {
 fn changes_are_told_by_commit_with_old_and_new_values() {
     let (fixture, sync) = (Fixture::new(), keyed(Mode::Sync));
     let first = fixture.try_import("id,v,n\n1,a,5\n2,\x1b,6\n", &sync).unwrap().lsn.unwrap();
-    let second = fixture.try_import("id,v,n\n1,a rather long text to wrap,5\n3,,7\n", &sync).unwrap().lsn.unwrap();
+    let second = fixture
+        .try_import("id,v,n\n1,a rather long text to wrap,5\n3,,7\n", &sync)
+        .unwrap()
+        .lsn
+        .unwrap();
     let changes = fixture.0.changes("t").unwrap();
     let tell = |batches: Batches, width| {
         let mut out = Vec::new();
@@ -146,7 +150,9 @@ fn changes_are_told_by_commit_with_old_and_new_values() {
         for batch in batches.map(Result::unwrap) {
             // One row at a time, so that an update's two rows are in different batches.
             for row in 0..batch.num_rows() {
-                narrator.batch(&batch.slice(row, 1), &["id".into()], |_| Some(DateTime::UNIX_EPOCH)).unwrap();
+                narrator
+                    .batch(&batch.slice(row, 1), &["id".into()], |_| Some(DateTime::UNIX_EPOCH))
+                    .unwrap();
             }
         }
         drop(narrator);
@@ -155,7 +161,10 @@ fn changes_are_told_by_commit_with_old_and_new_values() {
     let heading = format!("1970-01-01 00:00:00.000 UTC  {second}\n");
     let others = "  insert  id=3  v=NULL  n=7\n  delete  id=2  v=\\u{1b}  n=6\n";
     let all = changes.query_all().update_old().read(first.next()..).unwrap();
-    assert_eq!(tell(all, None), format!("{heading}  update  id=1  v: a → 'a rather long text to wrap'\n{others}"));
+    assert_eq!(
+        tell(all, None),
+        format!("{heading}  update  id=1  v: a → 'a rather long text to wrap'\n{others}")
+    );
     let net = changes.query_net().with_before().read(first.next()..).unwrap();
     let wrapped = "  update  id=1\n          v: a → 'a rather long \n          text to wrap'\n";
     assert_eq!(tell(net, Some(32)), format!("{heading}{wrapped}{others}"));

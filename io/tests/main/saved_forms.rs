@@ -30,16 +30,28 @@ fn every_form_creates_the_same_table_and_syncs_as_no_change() {
         format!("Price list,,,\n{CLEAN}"),
         format!("Price list, 2024\n\n{}", separated(";")),
         format!("Exported by,Ann\nOn,2024-05-01\n\n{CLEAN}"),
-        format!("id,name,price,born,\n1,Café,1219.90,2024-01-15,\n2,{quoted},-5.25,2023-12-03,\n3,,7.00,,\n"),
-        format!("id,name,price,born\n1,Café,1219.90,2024-01-15,\n2,{quoted},-5.25,2023-12-03,\n3,,7.00,,\n"),
-        format!("\"id\",\"name\",\"price\",\"born\"\n\"1\",\"Café\",\"1219.90\",\"2024-01-15\"\n\"2\",{quoted},\"-5.25\",\"2023-12-03\"\n\"3\",\"\",\"7.00\",\"\"\n"),
+        format!(
+            "id,name,price,born,\n1,Café,1219.90,2024-01-15,\n2,{quoted},-5.25,2023-12-03,\n3,,7.00,,\n"
+        ),
+        format!(
+            "id,name,price,born\n1,Café,1219.90,2024-01-15,\n2,{quoted},-5.25,2023-12-03,\n3,,7.00,,\n"
+        ),
+        format!(
+            "\"id\",\"name\",\"price\",\"born\"\n\"1\",\"Café\",\"1219.90\",\"2024-01-15\"\n\"2\",{quoted},\"-5.25\",\"2023-12-03\"\n\"3\",\"\",\"7.00\",\"\"\n"
+        ),
         CLEAN.replace("1219.90", "\"1,219.90\"").replace("-5.25", "(5.25)"),
         CLEAN.replace("1219.90", "1.2199E+03").replace("-5.25", "\u{2212}５.25"),
-        separated(";").replace("1219.90", "1.219,90").replace("-5.25", "5,25-").replace("7.00", "7"),
+        separated(";")
+            .replace("1219.90", "1.219,90")
+            .replace("-5.25", "5,25-")
+            .replace("7.00", "7"),
         separated(";").replace("1219.90", "1\u{A0}219,9").replace('.', ","),
         CLEAN.replace("2024-01-15", "15.01.2024").replace("2023-12-03", "03.12.2023"),
         CLEAN.replace("2024-01-15", "1/15/2024").replace("2023-12-03", "12/3/2023"),
-        CLEAN.replace("2024-01-15", "15 Jan 2024").replace("2023-12-03", "2023/12/03").replace("7.00,", "7.00,NULL"),
+        CLEAN
+            .replace("2024-01-15", "15 Jan 2024")
+            .replace("2023-12-03", "2023/12/03")
+            .replace("7.00,", "7.00,NULL"),
         r#"{"id":1,"name":"Caf\u00e9","price":1219.90,"born":"2024-01-15"}
            {"born":"2023-12-03","ID":2,"name":"a, \"b\"\nc","price":-525e-2}
 
@@ -47,7 +59,10 @@ fn every_form_creates_the_same_table_and_syncs_as_no_change() {
             .to_owned(),
     ];
     let marked = format!("\u{FEFF}{CLEAN}");
-    let files = texts.map(String::into_bytes).into_iter().chain([utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes)]);
+    let files = texts
+        .map(String::into_bytes)
+        .into_iter()
+        .chain([utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes)]);
 
     let clean = Fixture::new();
     clean.import(CLEAN, &keyed(Mode::Sync));
@@ -55,7 +70,11 @@ fn every_form_creates_the_same_table_and_syncs_as_no_change() {
         let (fresh, shown) = (Fixture::new(), String::from_utf8_lossy(&file));
         fresh.try_import(&file, &plain()).unwrap_or_else(|error| panic!("{shown}: {error}"));
         assert_eq!((fresh.csv(), fresh.types()), (CLEAN.to_owned(), clean.types()), "{shown}");
-        assert_eq!(clean.try_import(&file, &keyed(Mode::Sync)).map(|summary| summary.lsn), Ok(None), "{shown}");
+        assert_eq!(
+            clean.try_import(&file, &keyed(Mode::Sync)).map(|summary| summary.lsn),
+            Ok(None),
+            "{shown}"
+        );
     }
 }
 
@@ -69,21 +88,96 @@ fn names_match_in_any_case_and_order() {
 #[test]
 fn a_doubt_is_refused_with_the_option_that_settles_it() {
     let cases: [(&[u8], &[&str], ImportOptions, &str); 15] = [
-        (b"d\n03/04/2026\n", &["line 2, column d", "--date-order"], with(|d| d.date_order = Some(DateOrder::DayMonthYear)), "d\n2026-04-03\n"),
-        (b"d\n1/31/26\n", &["line 2", "two-digit year"], with(|d| d.date_order = Some(DateOrder::MonthDayYear)), "d\n2026-01-31\n"),
-        (b"n\n7\n\"1,234\"\n", &["line 3", "--decimal"], with(|d| d.decimal = Some(DecimalMark::Point)), "n\n7\n1234\n"),
-        (b"a;n\nx;1.234\n", &["line 2", "--decimal"], with(|d| d.decimal = Some(DecimalMark::Comma)), "a,n\nx,1234\n"),
-        (b"a;b\n1.5;1,5\n", &["column b", "--decimal"], with(|d| d.decimal = Some(DecimalMark::Point)), "a,b\n1.5,\"1,5\"\n"),
-        (b"a\nx\n\xE9\n", &["line 3", "--encoding"], with(|d| d.encoding = Some("latin1".into())), "a\nx\né\n"),
-        (b"a\0\n\0x\0", &["--encoding utf-16le"], with(|d| d.encoding = Some("utf-16le".into())), "a\nx\n"),
-        (b"a\nx\nNULL\n", &["line 3", "--null"], with(|d| d.null = vec!["NULL".into()]), "a\nx\n\n"),
-        (b"a\nx\nNULL\n", &["line 3", "--null ''"], with(|d| d.null = vec![String::new()]), "a\nx\n\"NULL\"\n"),
-        (b"1,x\n2,y\n", &["line 1", "--no-header"], with(|d| d.no_header = true), "c1,c2\n1,x\n2,y\n"),
-        (b"a;b,c\nx;y,z\n", &["--delimiter"], with(|d| d.delimiter = Some(b';')), "a,\"b,c\"\nx,\"y,z\"\n"),
-        (b"a,b\nx,1\ny,2\nTotal,3\n\n", &["line 4", "--skip-last"], with(|d| d.skip_last = Some(1)), "a,b\nx,1\ny,2\n"),
-        (b"G,H\na,b\nx,1\ny,2\n", &["line 2", "--skip 1"], with(|d| d.skip = Some(1)), "a,b\nx,1\ny,2\n"),
-        (b"a\tb\n\"Big\" box\t1\n", &["line 2", "--no-quotes"], with(|d| d.no_quotes = true), "a,b\n\"\"\"Big\"\" box\",1\n"),
-        (b"name\nDoe, Jo\nRoe, Al\n", &["line 2", "--delimiter"], with(|d| d.delimiter = Some(b'\t')), "name\n\"Doe, Jo\"\n\"Roe, Al\"\n"),
+        (
+            b"d\n03/04/2026\n",
+            &["line 2, column d", "--date-order"],
+            with(|d| d.date_order = Some(DateOrder::DayMonthYear)),
+            "d\n2026-04-03\n",
+        ),
+        (
+            b"d\n1/31/26\n",
+            &["line 2", "two-digit year"],
+            with(|d| d.date_order = Some(DateOrder::MonthDayYear)),
+            "d\n2026-01-31\n",
+        ),
+        (
+            b"n\n7\n\"1,234\"\n",
+            &["line 3", "--decimal"],
+            with(|d| d.decimal = Some(DecimalMark::Point)),
+            "n\n7\n1234\n",
+        ),
+        (
+            b"a;n\nx;1.234\n",
+            &["line 2", "--decimal"],
+            with(|d| d.decimal = Some(DecimalMark::Comma)),
+            "a,n\nx,1234\n",
+        ),
+        (
+            b"a;b\n1.5;1,5\n",
+            &["column b", "--decimal"],
+            with(|d| d.decimal = Some(DecimalMark::Point)),
+            "a,b\n1.5,\"1,5\"\n",
+        ),
+        (
+            b"a\nx\n\xE9\n",
+            &["line 3", "--encoding"],
+            with(|d| d.encoding = Some("latin1".into())),
+            "a\nx\né\n",
+        ),
+        (
+            b"a\0\n\0x\0",
+            &["--encoding utf-16le"],
+            with(|d| d.encoding = Some("utf-16le".into())),
+            "a\nx\n",
+        ),
+        (
+            b"a\nx\nNULL\n",
+            &["line 3", "--null"],
+            with(|d| d.null = vec!["NULL".into()]),
+            "a\nx\n\n",
+        ),
+        (
+            b"a\nx\nNULL\n",
+            &["line 3", "--null ''"],
+            with(|d| d.null = vec![String::new()]),
+            "a\nx\n\"NULL\"\n",
+        ),
+        (
+            b"1,x\n2,y\n",
+            &["line 1", "--no-header"],
+            with(|d| d.no_header = true),
+            "c1,c2\n1,x\n2,y\n",
+        ),
+        (
+            b"a;b,c\nx;y,z\n",
+            &["--delimiter"],
+            with(|d| d.delimiter = Some(b';')),
+            "a,\"b,c\"\nx,\"y,z\"\n",
+        ),
+        (
+            b"a,b\nx,1\ny,2\nTotal,3\n\n",
+            &["line 4", "--skip-last"],
+            with(|d| d.skip_last = Some(1)),
+            "a,b\nx,1\ny,2\n",
+        ),
+        (
+            b"G,H\na,b\nx,1\ny,2\n",
+            &["line 2", "--skip 1"],
+            with(|d| d.skip = Some(1)),
+            "a,b\nx,1\ny,2\n",
+        ),
+        (
+            b"a\tb\n\"Big\" box\t1\n",
+            &["line 2", "--no-quotes"],
+            with(|d| d.no_quotes = true),
+            "a,b\n\"\"\"Big\"\" box\",1\n",
+        ),
+        (
+            b"name\nDoe, Jo\nRoe, Al\n",
+            &["line 2", "--delimiter"],
+            with(|d| d.delimiter = Some(b'\t')),
+            "name\n\"Doe, Jo\"\n\"Roe, Al\"\n",
+        ),
     ];
     for (file, message, settled, rows) in cases {
         let fixture = Fixture::new();
@@ -118,19 +212,48 @@ fn a_header_may_have_years_and_a_row_may_be_longer_than_a_block() {
     let (fixture, long) = (Fixture::new(), "a \"\"line\"\"\n".repeat(60_000));
     let file = format!("country,2025,2026\n\"{long}\",1,2\nx,3,4\n");
     fixture.import(&file, &plain());
-    assert_eq!((fixture.csv() == file, fixture.types()), (true, "nvarchar(max) bigint bigint".to_owned()));
+    assert_eq!(
+        (fixture.csv() == file, fixture.types()),
+        (true, "nvarchar(max) bigint bigint".to_owned())
+    );
 }
 
 #[test]
 fn no_bytes_make_an_import_panic() {
     let pieces: [&[u8]; 24] = [
-        b",", b",", b";", b"\t", b"\"", b"\"", b"\n", b"\n", b"\r", b" ", b"1", b"000", b".", b"-", b"/", b":", b"e", b"a",
-        b"{\"a\":", b"}", b"'=", b"2024", "é".as_bytes(), b"\xEF\xBB\xBF",
+        b",",
+        b",",
+        b";",
+        b"\t",
+        b"\"",
+        b"\"",
+        b"\n",
+        b"\n",
+        b"\r",
+        b" ",
+        b"1",
+        b"000",
+        b".",
+        b"-",
+        b"/",
+        b":",
+        b"e",
+        b"a",
+        b"{\"a\":",
+        b"}",
+        b"'=",
+        b"2024",
+        "é".as_bytes(),
+        b"\xEF\xBB\xBF",
     ];
     let (mut rng, fixture, mut read) = (fastrand::Rng::with_seed(7), Fixture::new(), 0);
     for _ in 0..2000 {
-        let file: Vec<u8> = (0..rng.usize(..16)).flat_map(|_| pieces[rng.usize(..pieces.len())]).copied().collect();
-        let options = ImportOptions { dry_run: true, ..with(|d| (d.no_header, d.skip_last) = (rng.bool(), rng.bool().then_some(1))) };
+        let file: Vec<u8> =
+            (0..rng.usize(..16)).flat_map(|_| pieces[rng.usize(..pieces.len())]).copied().collect();
+        let options = ImportOptions {
+            dry_run: true,
+            ..with(|d| (d.no_header, d.skip_last) = (rng.bool(), rng.bool().then_some(1)))
+        };
         read += usize::from(fixture.try_import(file, &options).is_ok());
     }
     assert!((100..1900).contains(&read), "{read}");

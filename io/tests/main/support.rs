@@ -1,23 +1,37 @@
 //! A store in memory with one table, `t`, that is filled from bytes and read back as CSV.
 
 use rowtide::{Background, Counts, Options, Scan, Store};
-use rowtide_io::{Dialect, Format, Formulas, ImportOptions, Input, Mode, ResultWriter, Summary, import};
+use rowtide_io::{
+    Dialect, Format, Formulas, ImportOptions, Input, Mode, ResultWriter, Summary, import,
+};
 
 pub(crate) struct Fixture(pub(crate) Store);
 
 impl Fixture {
     pub(crate) fn new() -> Self {
-        Self(Store::open_with("store", Options { background: Background::Inline, ..Options::in_memory() }).unwrap())
+        Self(
+            Store::open_with(
+                "store",
+                Options { background: Background::Inline, ..Options::in_memory() },
+            )
+            .unwrap(),
+        )
     }
 
-    pub(crate) fn try_import(&self, file: impl AsRef<[u8]>, options: &ImportOptions) -> Result<Summary, String> {
-        import(&self.0, "t", Input::from_reader(file.as_ref()).unwrap(), options, |_| {}).map_err(|error| error.to_string())
+    pub(crate) fn try_import(
+        &self,
+        file: impl AsRef<[u8]>,
+        options: &ImportOptions,
+    ) -> Result<Summary, String> {
+        import(&self.0, "t", Input::from_reader(file.as_ref()).unwrap(), options, |_| {})
+            .map_err(|error| error.to_string())
     }
 
     /// Inserted, updated, deleted and unchanged.
     #[track_caller]
     pub(crate) fn import(&self, file: impl AsRef<[u8]>, options: &ImportOptions) -> [u64; 4] {
-        let Counts { inserted, updated, deleted, unchanged } = self.try_import(file, options).unwrap().counts;
+        let Counts { inserted, updated, deleted, unchanged } =
+            self.try_import(file, options).unwrap().counts;
         [inserted, updated, deleted, unchanged]
     }
 

@@ -34,17 +34,26 @@ impl Conventions {
     }
 
     /// Adds what the columns show, and refuses a field that still has two meanings.
-    pub(in crate::import) fn learn<'a>(mut self, columns: impl Iterator<Item = (&'a str, &'a Profile)>) -> Result<Self> {
+    pub(in crate::import) fn learn<'a>(
+        mut self,
+        columns: impl Iterator<Item = (&'a str, &'a Profile)>,
+    ) -> Result<Self> {
         let columns = &columns.collect::<Vec<_>>();
-        let (numbers, dates) = (|text| Fault::DecimalMark { text }, |text| Fault::DateOrder { text });
+        let (numbers, dates) =
+            (|text| Fault::DecimalMark { text }, |text| Fault::DateOrder { text });
         let mark = |family| if let Family::Number(mark) = family { Some(mark) } else { None };
         let order = |family| if let Family::Moment(order) = family { Some(order) } else { None };
-        self.mark = self.mark.map_or_else(|| shown(columns, mark, numbers), |given| Ok(Some(given)))?;
-        self.order = self.order.map_or_else(|| shown(columns, order, dates), |given| Ok(Some(given)))?;
+        self.mark =
+            self.mark.map_or_else(|| shown(columns, mark, numbers), |given| Ok(Some(given)))?;
+        self.order =
+            self.order.map_or_else(|| shown(columns, order, dates), |given| Ok(Some(given)))?;
         for &(name, profile) in columns {
             let doubt = profile.comma_doubt.as_ref().or(profile.doubt.as_ref());
             match profile.survivors().next().map(|candidate| candidate.family) {
-                Some(Family::Number(_)) if self.mark.is_none() && (self.doubts_points || profile.comma_doubt.is_some()) => {
+                Some(Family::Number(_))
+                    if self.mark.is_none()
+                        && (self.doubts_points || profile.comma_doubt.is_some()) =>
+                {
                     refuse(doubt, name, numbers)?;
                 }
                 Some(Family::Moment(_)) if !self.admits_short_years => {
@@ -76,7 +85,8 @@ fn shown<T: Copy + PartialEq>(
 ) -> Result<Option<T>> {
     let mut agreed = None;
     for &(name, profile) in columns {
-        let left: Vec<T> = profile.survivors().filter_map(|candidate| convention(candidate.family)).collect();
+        let left: Vec<T> =
+            profile.survivors().filter_map(|candidate| convention(candidate.family)).collect();
         if let [only] = left[..]
             && *agreed.get_or_insert(only) != only
         {
@@ -88,5 +98,7 @@ fn shown<T: Copy + PartialEq>(
 }
 
 fn refuse(example: Option<&Example>, column: &str, fault: impl Fn(String) -> Fault) -> Result<()> {
-    example.map_or(Ok(()), |example| Err(fault(example.text.clone()).in_column(Place::Line(example.line), column)))
+    example.map_or(Ok(()), |example| {
+        Err(fault(example.text.clone()).in_column(Place::Line(example.line), column))
+    })
 }

@@ -35,24 +35,37 @@ pub(super) fn plain(text: &[u8], mark: u8) -> Option<Decimal> {
     for (position, &byte) in digits.iter().enumerate() {
         match byte {
             b'0'..=b'9' => magnitude = magnitude * 10 + i64::from(byte - b'0'),
-            _ if byte == mark && scale == 0 && position + 1 < digits.len() => scale = digits.len() - position - 1,
+            _ if byte == mark && scale == 0 && position + 1 < digits.len() => {
+                scale = digits.len() - position - 1
+            }
             _ => return None,
         }
     }
-    Some(Decimal::new((if digits.len() < text.len() { -magnitude } else { magnitude }).into(), scale as u8))
+    Some(Decimal::new(
+        (if digits.len() < text.len() { -magnitude } else { magnitude }).into(),
+        scale as u8,
+    ))
 }
 
 fn spelled(text: &str, mark: DecimalMark) -> Option<(Value<'static>, Evidence)> {
     let ascii: String = text.trim().chars().map(to_ascii).collect::<Option<_>>()?;
     let (mark, group) = mark.bytes();
-    let accounting = ascii.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).or(ascii.strip_suffix('-'));
+    let accounting =
+        ascii.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).or(ascii.strip_suffix('-'));
     let unsigned = accounting.or(ascii.strip_prefix(['-', '+'])).unwrap_or(&ascii);
-    let (digits, exponent) = unsigned.split_once(['e', 'E']).map_or((unsigned, None), |(digits, power)| (digits, Some(power)));
-    let (whole, fraction) = digits.split_once(char::from(mark)).map_or((digits, None), |(whole, rest)| (whole, Some(rest)));
+    let (digits, exponent) = unsigned
+        .split_once(['e', 'E'])
+        .map_or((unsigned, None), |(digits, power)| (digits, Some(power)));
+    let (whole, fraction) = digits
+        .split_once(char::from(mark))
+        .map_or((digits, None), |(whole, rest)| (whole, Some(rest)));
     let separator = whole.bytes().find(|byte| [group, b' ', b'\''].contains(byte));
-    let whole = separator.map_or(Some(whole.to_owned()), |separator| ungroup(whole, separator.into()))?;
+    let whole =
+        separator.map_or(Some(whole.to_owned()), |separator| ungroup(whole, separator.into()))?;
     let after = fraction.unwrap_or_default();
-    if whole.len() + after.len() == 0 || !whole.bytes().chain(after.bytes()).all(|byte| byte.is_ascii_digit()) {
+    if whole.len() + after.len() == 0
+        || !whole.bytes().chain(after.bytes()).all(|byte| byte.is_ascii_digit())
+    {
         return None;
     }
 
@@ -71,7 +84,9 @@ fn spelled(text: &str, mark: DecimalMark) -> Option<(Value<'static>, Evidence)> 
 
     let sign = if accounting.is_some() || ascii.starts_with('-') { "-" } else { "" };
     let power: i16 = exponent.map_or(Some(0), |power| power.parse().ok())?;
-    if let Some(number) = exact(&format!("{sign}{whole}{after}"), i64::from(power) - after.len() as i64) {
+    if let Some(number) =
+        exact(&format!("{sign}{whole}{after}"), i64::from(power) - after.len() as i64)
+    {
         return Some((number.into(), evidence));
     }
     let float: f64 = format!("{sign}{whole}.{after}0e{power}").parse().ok()?;
@@ -83,7 +98,8 @@ fn spelled(text: &str, mark: DecimalMark) -> Option<(Value<'static>, Evidence)> 
 
 /// `digits` × 10^`power`, if a decimal can hold it.
 fn exact(digits: &str, power: i64) -> Option<Decimal> {
-    let shift = u8::try_from(power.unsigned_abs()).ok().filter(|&shift| shift <= Decimal::MAX_DIGITS)?;
+    let shift =
+        u8::try_from(power.unsigned_abs()).ok().filter(|&shift| shift <= Decimal::MAX_DIGITS)?;
     let mantissa: i128 = digits.parse().ok()?;
     let number = match power {
         ..0 => Decimal::new(mantissa, shift),

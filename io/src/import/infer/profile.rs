@@ -7,11 +7,13 @@ use rowtide::types::{DateOrder, Kind, Type, Value};
 
 use super::conventions::Conventions;
 use super::convert::Converter;
-use super::reading::{Evidence, Family, is_null_word};
+use super::reading::{Evidence, Family, is_null_word, looks_like_data};
 use super::shape::{SHORT_TEXT, Shape, widen};
 use crate::import::error::excerpt;
 use crate::import::options::{DecimalMark, Dialect};
 use crate::import::source::{Field, Form};
+
+const EARLY_VALUES: u64 = 16;
 
 /// Where a column's type comes from, which decides how far it bends to the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,25 +61,33 @@ pub(in crate::import) struct Profile {
     pub(super) comma_doubt: Option<Example>,
     pub(super) short_year: Option<Example>,
     values: u64,
+    /// How many of the first few values look like numbers or dates.
+    early_data: u64,
     has_long_text: bool,
     words_mean_null: bool,
 }
 
 impl Profile {
     pub(in crate::import) fn new(origin: Origin, dialect: &Dialect) -> Self {
-        let marks = dialect.decimal.map_or([DecimalMark::Point, DecimalMark::Comma], |mark| [mark; 2]);
-        let orders = dialect.date_order.map_or([DateOrder::MonthDayYear, DateOrder::DayMonthYear], |order| [order; 2]);
+        let marks =
+            dialect.decimal.map_or([DecimalMark::Point, DecimalMark::Comma], |mark| [mark; 2]);
+        let orders = dialect
+            .date_order
+            .map_or([DateOrder::MonthDayYear, DateOrder::DayMonthYear], |order| [order; 2]);
         let mut families: Vec<Family> = match origin {
             Origin::New => (marks.map(Family::Number).into_iter())
                 .chain(orders.map(Family::Moment))
                 .chain([Family::Bit, Family::Uuid, Family::Binary])
                 .collect(),
-            Origin::Inferred(ty) | Origin::Declared(ty) => {
-                marks.into_iter().zip(orders).filter_map(|(mark, order)| Family::of(ty, mark, order)).collect()
-            }
+            Origin::Inferred(ty) | Origin::Declared(ty) => marks
+                .into_iter()
+                .zip(orders)
+                .filter_map(|(mark, order)| Family::of(ty, mark, order))
+                .collect(),
         };
         families.dedup();
-        let candidate = |family| Candidate { family, shape: Shape::default(), read: 0, contradiction: None };
+        let candidate =
+            |family| Candidate { family, shape: Shape::default(), read: 0, contradiction: None };
         Self {
             origin,
             candidates: families.into_iter().map(candidate).collect(),
@@ -85,6 +95,7 @@ impl Profile {
             comma_doubt: None,
             short_year: None,
             values: 0,
+            early_data: 0,
             has_long_text: false,
             words_mean_null: dialect.null.is_empty(),
         }
@@ -95,16 +106,24 @@ impl Profile {
             return;
         }
         let limit = SHORT_TEXT.length().unwrap_or(0);
-        self.has_long_text |= field.text.len() > limit && SHORT_TEXT.text_length(field.text) > limit;
+        self.has_long_text |=
+            field.text.len() > limit && SHORT_TEXT.text_length(field.text) > limit;
         // Some programs write a missing number as "".
         if field.text.is_empty() {
             return;
         }
         self.values += 1;
+        self.early_data += u64::from(self.values <= EARLY_VALUES && looks_like_data(field.text));
         let example = || Example { line, text: excerpt(field.text) };
         let mut previous = Value::Null;
-        for candidate in self.candidates.iter_mut().filter(|candidate| candidate.contradiction.is_none()) {
-            let Some(reading) = candidate.family.read(field).filter(|reading| reading.evidence <= self.origin.accepts()) else {
+        for candidate in
+            self.candidates.iter_mut().filter(|candidate| candidate.contradiction.is_none())
+        {
+            let Some(reading) = candidate
+                .family
+                .read(field)
+                .filter(|reading| reading.evidence <= self.origin.accepts())
+            else {
                 candidate.contradiction = Some(example());
                 continue;
             };
@@ -114,7 +133,8 @@ impl Profile {
                 self.short_year.get_or_insert_with(example);
             }
             if !previous.is_null() && previous != reading.value {
-                if field.text.contains(',') { &mut self.comma_doubt } else { &mut self.doubt }.get_or_insert_with(example);
+                if field.text.contains(',') { &mut self.comma_doubt } else { &mut self.doubt }
+                    .get_or_insert_with(example);
             }
             previous = reading.value;
         }
@@ -135,7 +155,11 @@ impl Profile {
     /// How to read the column under the file's conventions.
     pub(in crate::import) fn converter(&self, conventions: Conventions) -> Converter {
         let converter = Converter::new(self.ty(conventions), self.origin, conventions);
-        if self.origin == Origin::New && self.is_empty() && !conventions.is_closed { converter.without_values() } else { converter }
+        if self.origin == Origin::New && self.is_empty() && !conventions.is_closed {
+            converter.without_values()
+        } else {
+            converter
+        }
     }
 
     fn ty(&self, conventions: Conventions) -> Type {
@@ -151,9 +175,13 @@ impl Profile {
         };
         match self.origin {
             Origin::Declared(ty) => ty,
-            Origin::Inferred(ty) if ty.kind() == Kind::Text && self.has_long_text => widen(ty, text),
+            Origin::Inferred(ty) if ty.kind() == Kind::Text && self.has_long_text => {
+                widen(ty, text)
+            }
             Origin::Inferred(ty) => (self.candidates.iter())
-                .find(|candidate| Some(candidate.family) == Family::of(ty, mark, order) && candidate.read > 0)
+                .find(|candidate| {
+                    Some(candidate.family) == Family::of(ty, mark, order) && candidate.read > 0
+                })
                 .map_or(ty, |candidate| candidate.shape.widen(ty)),
             Origin::New if self.is_empty() => text,
             Origin::New => self.survivors().find_map(new_type).unwrap_or(text),
@@ -164,6 +192,7 @@ impl Profile {
     pub(in crate::import) fn spoiler(&self) -> Option<&Example> {
         let furthest = self.candidates.iter().max_by_key(|candidate| candidate.read)?;
         let example = furthest.contradiction.as_ref().filter(|_| self.origin == Origin::New)?;
-        (furthest.read > 0).then_some(example)
+        (furthest.read > 0 || self.early_data * 2 > self.values.min(EARLY_VALUES))
+            .then_some(example)
     }
 }

@@ -41,7 +41,9 @@ impl Family {
             Kind::Text => None,
             Kind::Bit => Some(Self::Bit),
             Kind::Int | Kind::Float | Kind::Decimal => Some(Self::Number(mark)),
-            Kind::Date | Kind::Time | Kind::DateTime | Kind::DateTimeOffset => Some(Self::Moment(order)),
+            Kind::Date | Kind::Time | Kind::DateTime | Kind::DateTimeOffset => {
+                Some(Self::Moment(order))
+            }
             Kind::Uuid => Some(Self::Uuid),
             Kind::Binary => Some(Self::Binary),
         }
@@ -51,12 +53,17 @@ impl Family {
         let text = field.text.trim_matches(' ');
         let weak_unless = |plain: bool| if plain { Evidence::Plain } else { Evidence::Weak };
         // These print in upper case, so other spellings stay text unless the column says otherwise.
-        let as_printed = |digits: &str| weak_unless(!digits.bytes().any(|byte| byte.is_ascii_lowercase() || byte == b'{'));
+        let as_printed = |digits: &str| {
+            weak_unless(!digits.bytes().any(|byte| byte.is_ascii_lowercase() || byte == b'{'))
+        };
         let mut spelled = SpelledTime::default();
         let (value, evidence) = match self {
             Self::Bit => read_bit(text)?,
-            Self::Number(_) if field.form == Form::JsonScalar => read_number(text, DecimalMark::Point)
-                .map(|(value, evidence)| (value, if evidence == Evidence::Weak { Evidence::Plain } else { evidence }))?,
+            Self::Number(_) if field.form == Form::JsonScalar => {
+                read_number(text, DecimalMark::Point).map(|(value, evidence)| {
+                    (value, if evidence == Evidence::Weak { Evidence::Plain } else { evidence })
+                })?
+            }
             Self::Number(mark) => read_number(text, mark)?,
             Self::Moment(order) => {
                 spelled = SpelledTime::parse(text, order, Type::Date).ok()?;
@@ -69,8 +76,9 @@ impl Family {
             }
         };
         // JSON has numbers and truth values of its own, and quotes keep spaces on purpose.
-        let meant_as_text =
-            field.form == Form::JsonText && matches!(self, Self::Bit | Self::Number(_)) || text.len() < field.text.len();
+        let meant_as_text = field.form == Form::JsonText
+            && matches!(self, Self::Bit | Self::Number(_))
+            || text.len() < field.text.len();
         Some(Reading { value, evidence: evidence.max(weak_unless(!meant_as_text)), spelled })
     }
 }
@@ -120,8 +128,11 @@ fn read_moment(text: &str, spelled: &SpelledTime) -> Option<(Value<'static>, Evi
     }
     // Scores, versions and bank codes: 3:1, 1.2.10, 10-11-12, 1/2/3.
     let is_label = all_digits
-        || spelled.date.is_none() && !matches!(text.as_bytes(), [_, _, b':', _, _, ..] | [_, b':', _, _, _, ..])
-        || spelled.short_year && spelled.used_order && (!text.contains('/') || text.len() < "1/2/26".len());
+        || spelled.date.is_none()
+            && !matches!(text.as_bytes(), [_, _, b':', _, _, ..] | [_, b':', _, _, _, ..])
+        || spelled.short_year
+            && spelled.used_order
+            && (!text.contains('/') || text.len() < "1/2/26".len());
     Some((value, if is_label { Evidence::Weak } else { Evidence::Plain }))
 }
 

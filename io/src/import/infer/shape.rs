@@ -36,7 +36,8 @@ impl Shape {
         let (written, needed) = match reading.value {
             Value::Decimal(number) => {
                 let short = number.normalized();
-                self.whole_digits = self.whole_digits.max(number.digits().saturating_sub(number.scale));
+                self.whole_digits =
+                    self.whole_digits.max(number.digits().saturating_sub(number.scale));
                 self.beyond_bigint |= i64::try_from(number.whole()).is_err();
                 self.beyond_float |= !fits_float(short);
                 (number.scale, short.scale)
@@ -65,14 +66,16 @@ impl Shape {
         if self.written_scale == 0 && !self.beyond_bigint && !self.beyond_decimal {
             return Some(Type::BigInt);
         }
-        let exact = decimal(self.whole_digits, SPARE_DIGITS, self.written_scale).filter(|_| !self.beyond_decimal);
+        let exact = decimal(self.whole_digits, SPARE_DIGITS, self.written_scale)
+            .filter(|_| !self.beyond_decimal);
         exact.or((!self.beyond_float).then_some(Type::Float))
     }
 
     /// The type for a new column of these dates or times, if one holds them all.
     pub(super) fn moment_type(self) -> Option<Type> {
         match self {
-            Self { has_date: true, has_lone_time: true, .. } | Self { has_offset: true, lacks_offset: true, .. } => None,
+            Self { has_date: true, has_lone_time: true, .. }
+            | Self { has_offset: true, lacks_offset: true, .. } => None,
             Self { has_offset: true, .. } => Some(Type::DateTimeOffset(self.written_scale)),
             Self { has_lone_time: true, .. } => Some(Type::Time(self.written_scale)),
             Self { written_clock: true, .. } => Some(Type::DateTime2(self.written_scale)),
@@ -83,10 +86,15 @@ impl Shape {
     /// `ty`, widened if these values need it. Zeros at the end, and midnight, need nothing.
     pub(super) fn widen(self, ty: Type) -> Type {
         let needed = match ty.kind() {
-            Kind::Int | Kind::Decimal if self.needed_scale == 0 && !self.beyond_bigint && ty.kind() == Kind::Int => Type::BigInt,
-            Kind::Int | Kind::Decimal => {
-                Type::Decimal { precision: (self.whole_digits + self.needed_scale).max(1), scale: self.needed_scale }
+            Kind::Int | Kind::Decimal
+                if self.needed_scale == 0 && !self.beyond_bigint && ty.kind() == Kind::Int =>
+            {
+                Type::BigInt
             }
+            Kind::Int | Kind::Decimal => Type::Decimal {
+                precision: (self.whole_digits + self.needed_scale).max(1),
+                scale: self.needed_scale,
+            },
             Kind::Date if !self.needed_clock => ty,
             Kind::Date | Kind::DateTime => Type::DateTime2(self.needed_scale),
             Kind::DateTimeOffset => Type::DateTimeOffset(self.needed_scale),
@@ -99,7 +107,8 @@ impl Shape {
 
 /// Whether the nearest float has all the digits of `number`.
 pub(super) fn fits_float(number: Decimal) -> bool {
-    number.digits() <= FLOAT_DIGITS || number.mantissa.to_string().trim_matches(['-', '0']).len() <= FLOAT_DIGITS.into()
+    number.digits() <= FLOAT_DIGITS
+        || number.mantissa.to_string().trim_matches(['-', '0']).len() <= FLOAT_DIGITS.into()
 }
 
 /// A type of the same family as `ty` that also holds the values of `other`; `ty` if it does, or if there is none.
@@ -110,8 +119,12 @@ pub(in crate::import) fn widen(ty: Type, other: Type) -> Type {
     match (ty.kind(), other.kind()) {
         (Kind::Int, Kind::Int) if whole_digits(other) > whole_digits(ty) => Type::BigInt,
         (Kind::Int, Kind::Int) => ty,
-        (Kind::Int, Kind::Decimal) => decimal(whole_digits(ty).max(whole_digits(other)), 0, scale).unwrap_or(ty),
-        (Kind::Decimal, Kind::Int | Kind::Decimal) if scale > ty.scale() || whole_digits(other) > whole_digits(ty) => {
+        (Kind::Int, Kind::Decimal) => {
+            decimal(whole_digits(ty).max(whole_digits(other)), 0, scale).unwrap_or(ty)
+        }
+        (Kind::Decimal, Kind::Int | Kind::Decimal)
+            if scale > ty.scale() || whole_digits(other) > whole_digits(ty) =>
+        {
             // At 38 digits a longer fraction takes room from the whole part; the engine checks that the rows allow it.
             let kept = whole_digits(ty).min(Decimal::MAX_DIGITS.saturating_sub(scale));
             decimal(kept.max(whole_digits(other)), 0, scale).unwrap_or(ty)
@@ -129,6 +142,10 @@ pub(in crate::import) fn widen(ty: Type, other: Type) -> Type {
 
 /// A short decimal if that leaves `spare` digits, else a long one.
 fn decimal(whole_digits: u8, spare: u8, scale: u8) -> Option<Type> {
-    let precision = if whole_digits + spare + scale <= SHORT_PRECISION { SHORT_PRECISION } else { Decimal::MAX_DIGITS };
+    let precision = if whole_digits + spare + scale <= SHORT_PRECISION {
+        SHORT_PRECISION
+    } else {
+        Decimal::MAX_DIGITS
+    };
     (whole_digits + scale <= precision).then_some(Type::Decimal { precision, scale })
 }

@@ -35,10 +35,15 @@ impl Columnar {
     }
 
     /// The batches in order, each with the share of the file that has then been read.
-    pub(in crate::import) fn batches(&self) -> Result<impl Iterator<Item = Result<(RecordBatch, f64)>>> {
+    pub(in crate::import) fn batches(
+        &self,
+    ) -> Result<impl Iterator<Item = Result<(RecordBatch, f64)>>> {
         let Pass { batches, count, .. } = Pass::start(&self.input, self.format)?;
         Ok(batches.zip(1u32..).map(move |(batch, number)| {
-            Ok((batch.map_err(|error| unreadable(self.format, error))?, f64::from(number) / count.max(1) as f64))
+            Ok((
+                batch.map_err(|error| unreadable(self.format, error))?,
+                f64::from(number) / count.max(1) as f64,
+            ))
         }))
     }
 }
@@ -47,15 +52,28 @@ impl Pass {
     fn start(input: &Input, format: FileFormat) -> Result<Self> {
         let file = input.file.try_clone()?;
         if format == FileFormat::Arrow {
-            let reader = FileReader::try_new_buffered(file, None).map_err(|error| unreadable(format, error))?;
-            return Ok(Self { schema: reader.schema(), count: reader.num_batches() as u64, batches: Box::new(reader) });
+            let reader = FileReader::try_new_buffered(file, None)
+                .map_err(|error| unreadable(format, error))?;
+            return Ok(Self {
+                schema: reader.schema(),
+                count: reader.num_batches() as u64,
+                batches: Box::new(reader),
+            });
         }
-        let builder = ParquetRecordBatchReaderBuilder::try_new(file).map_err(|error| unreadable(format, error))?;
-        let row_bytes = builder.metadata().row_groups().iter().map(|group| group.total_byte_size() / group.num_rows().max(1));
+        let builder = ParquetRecordBatchReaderBuilder::try_new(file)
+            .map_err(|error| unreadable(format, error))?;
+        let row_bytes = builder
+            .metadata()
+            .row_groups()
+            .iter()
+            .map(|group| group.total_byte_size() / group.num_rows().max(1));
         let batch_rows = (BATCH_BYTES / row_bytes.max().unwrap_or(1).max(1)).clamp(1, BATCH_ROWS);
         let count = (builder.metadata().file_metadata().num_rows() / batch_rows).unsigned_abs() + 1;
         let schema = builder.schema().clone();
-        let reader = builder.with_batch_size(batch_rows as usize).build().map_err(|error| unreadable(format, error))?;
+        let reader = builder
+            .with_batch_size(batch_rows as usize)
+            .build()
+            .map_err(|error| unreadable(format, error))?;
         Ok(Self { schema, batches: Box::new(reader), count })
     }
 }

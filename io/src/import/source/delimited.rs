@@ -28,18 +28,30 @@ impl Delimited {
         let names = &self.layout.names[..];
         let (expected, mut spans) = (names.len(), Vec::new());
         self.layout.syntax.scan(&self.input, self.layout.lines_above_data, &mut |record| {
-            let is_empty = |span: &Span| span.form == Form::Null || span.start == span.end && self.layout.quotes_everything;
-            if record.spans.iter().all(is_empty) && !(self.keep_empty_rows && record.spans.len() == expected) {
+            let is_empty = |span: &Span| {
+                span.form == Form::Null || span.start == span.end && self.layout.quotes_everything
+            };
+            if record.spans.iter().all(is_empty)
+                && !(self.keep_empty_rows && record.spans.len() == expected)
+            {
                 return Ok(ControlFlow::Continue(()));
             }
             if record.spans.len() != expected {
-                return Err(Fault::FieldCount { found: record.spans.len(), expected }.at(Place::Line(record.line)));
+                return Err(Fault::FieldCount { found: record.spans.len(), expected }
+                    .at(Place::Line(record.line)));
             }
-            if self.null_words.is_empty() && record.spans.iter().all(|span| span.form != Form::Quoted) {
+            if self.null_words.is_empty()
+                && record.spans.iter().all(|span| span.form != Form::Quoted)
+            {
                 return visit(&Record { names, ..*record });
             }
             spans.clear();
-            spans.extend(record.spans.iter().map(|&span| self.interpret(span, &record.text[span.start..span.end])));
+            spans.extend(
+                record
+                    .spans
+                    .iter()
+                    .map(|&span| self.interpret(span, &record.text[span.start..span.end])),
+            );
             visit(&Record { spans: &spans, names, ..*record })
         })
     }
@@ -50,7 +62,10 @@ impl Delimited {
         let bare = span.form == Form::Bare || self.layout.quotes_everything;
         if bare && (text.is_empty() || self.null_words.iter().any(|word| word == text)) {
             Span::NULL
-        } else if span.form == Form::Quoted && text.starts_with('\'') && self.formulas.guards(text.as_bytes()) {
+        } else if span.form == Form::Quoted
+            && text.starts_with('\'')
+            && self.formulas.guards(text.as_bytes())
+        {
             Span { start: span.start + 1, ..span }
         } else {
             span

@@ -29,9 +29,15 @@ struct Splitter {
 
 impl Syntax {
     /// Visits every record below the first `skip` lines. A blank line is a record with one empty field.
-    pub(super) fn scan(self, input: &Input, skip: u64, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
+    pub(super) fn scan(
+        self,
+        input: &Input,
+        skip: u64,
+        visit: Visitor<'_>,
+    ) -> Result<ControlFlow<()>> {
         let parser = ReaderBuilder::new().delimiter(self.delimiter).build();
-        let mut splitter = Splitter { syntax: self, parser, spans: Vec::new(), unquoted: Vec::new() };
+        let mut splitter =
+            Splitter { syntax: self, parser, spans: Vec::new(), unquoted: Vec::new() };
         for_each_block(input.reader(input.range.clone())?, |block| {
             while block.line <= skip && block.next_line().is_some() {}
             while let Some(record) = splitter.next(block)? {
@@ -70,21 +76,26 @@ impl Splitter {
             return Ok(None);
         }
         self.spans.clear();
-        let length = memchr::memchr3(b'\n', b'\r', self.syntax.quote.unwrap_or(b'\n'), bytes).unwrap_or(bytes.len());
+        let length = memchr::memchr3(b'\n', b'\r', self.syntax.quote.unwrap_or(b'\n'), bytes)
+            .unwrap_or(bytes.len());
         let text = if matches!(bytes.get(length), None | Some(b'\n' | b'\r')) {
             let mut start = 0;
-            for end in memchr::memchr_iter(self.syntax.delimiter, &bytes[..length]).chain([length]) {
+            for end in memchr::memchr_iter(self.syntax.delimiter, &bytes[..length]).chain([length])
+            {
                 self.spans.push(self.syntax.bare(bytes, start, end));
                 start = end + 1;
             }
             block.take_line(length)
         } else {
-            let Some((length, filled)) = self.unquote(block).map_err(|fault| fault.at(Place::Line(line)))? else {
+            let Some((length, filled)) =
+                self.unquote(block).map_err(|fault| fault.at(Place::Line(line)))?
+            else {
                 return Ok(None);
             };
             block.line += count_lines(&bytes[..length]);
             block.take_line(length);
-            str::from_utf8(&self.unquoted[..filled]).map_err(|_| Fault::Quote.at(Place::Line(line)))?
+            str::from_utf8(&self.unquoted[..filled])
+                .map_err(|_| Fault::Quote.at(Place::Line(line)))?
         };
         Ok(Some(Record { text, spans: &self.spans, names: &[], line, position: block.position() }))
     }
@@ -96,8 +107,10 @@ impl Splitter {
         self.parser.reset();
         let (mut position, mut filled) = (0, 0);
         loop {
-            position += bytes[position..].iter().take_while(|&&byte| syntax.is_padding(byte)).count();
-            let (result, read, written) = self.parser.read_field(&bytes[position..], &mut self.unquoted[filled..]);
+            position +=
+                bytes[position..].iter().take_while(|&&byte| syntax.is_padding(byte)).count();
+            let (result, read, written) =
+                self.parser.read_field(&bytes[position..], &mut self.unquoted[filled..]);
             let (ends_record, raw_length) = match result {
                 ReadFieldResult::Field { record_end } => (record_end, read.saturating_sub(1)),
                 _ if block.is_last => (true, read),

@@ -26,18 +26,28 @@ impl Input {
     /// Opens the file at `path`. A pipe is read to its end, into a temporary file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let file = File::open(&path)?;
-        let named = match path.as_ref().extension().and_then(|name| name.to_str()).map(str::to_lowercase).as_deref() {
+        let named = match path
+            .as_ref()
+            .extension()
+            .and_then(|name| name.to_str())
+            .map(str::to_lowercase)
+            .as_deref()
+        {
             Some("csv" | "tsv") => Some(FileFormat::Delimited),
             Some("jsonl" | "ndjson" | "json") => Some(FileFormat::JsonLines),
             Some("parquet") => Some(FileFormat::Parquet),
             _ => None,
         };
-        Ok(Self { named, ..if file.metadata()?.is_file() { Self::whole(file) } else { Self::from_reader(file) }? })
+        Ok(Self {
+            named,
+            ..if file.metadata()?.is_file() { Self::whole(file) } else { Self::from_reader(file) }?
+        })
     }
 
     /// Reads a stream to its end, into a temporary file.
     pub fn from_reader(reader: impl Read) -> Result<Self> {
-        let (mut reader, mut copy) = (BufReader::with_capacity(COPY_BYTES, reader), scratch_file()?);
+        let (mut reader, mut copy) =
+            (BufReader::with_capacity(COPY_BYTES, reader), scratch_file()?);
         while let bytes @ [_, ..] = reader.fill_buf()? {
             copy.write_all(bytes).map_err(ImportError::Scratch)?;
             let length = bytes.len();
@@ -72,7 +82,9 @@ impl Input {
             [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => {
                 refuse("a spreadsheet or a zip archive", "save the table as CSV")
             }
-            [0x1F, 0x8B, ..] | [0x28, 0xB5, 0x2F, 0xFD, ..] => refuse("compressed", "unpack it, or pipe it in as -"),
+            [0x1F, 0x8B, ..] | [0x28, 0xB5, 0x2F, 0xFD, ..] => {
+                refuse("compressed", "unpack it, or pipe it in as -")
+            }
             _ => Ok(self.named),
         }
     }
@@ -80,7 +92,8 @@ impl Input {
     /// The same text as UTF-8 without a byte-order mark. UTF-8 itself is checked later, as it is read.
     pub(super) fn into_utf8(mut self, label: Option<&str>) -> Result<Self> {
         let named = |label: &str| {
-            Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| ImportError::UnknownEncoding(label.into()))
+            Encoding::for_label_no_replacement(label.as_bytes())
+                .ok_or_else(|| ImportError::UnknownEncoding(label.into()))
         };
         let named = label.map_or(Ok(UTF_8), named)?;
         let (encoding, mark_length) = Encoding::for_bom(&self.head(3)?).unwrap_or((named, 0));
@@ -97,17 +110,21 @@ impl Input {
 
     fn decode(&self, encoding: &'static Encoding) -> Result<Self> {
         let mut reader = BufReader::with_capacity(COPY_BYTES, self.reader(self.range.clone())?);
-        let (mut decoder, mut copy) = (encoding.new_decoder_without_bom_handling(), scratch_file()?);
+        let (mut decoder, mut copy) =
+            (encoding.new_decoder_without_bom_handling(), scratch_file()?);
         let (mut text, mut line) = (vec![0; COPY_BYTES], 1);
         loop {
             let bytes = reader.fill_buf()?;
             let is_last = bytes.is_empty();
-            let (result, read, written) = decoder.decode_to_utf8_without_replacement(bytes, &mut text, is_last);
+            let (result, read, written) =
+                decoder.decode_to_utf8_without_replacement(bytes, &mut text, is_last);
             reader.consume(read);
             copy.write_all(&text[..written]).map_err(ImportError::Scratch)?;
             line += memchr::memchr_iter(b'\n', &text[..written]).count() as u64;
             match result {
-                DecoderResult::Malformed(..) => return Err(Fault::Encoding { encoding: encoding.name() }.at(Place::Line(line))),
+                DecoderResult::Malformed(..) => {
+                    return Err(Fault::Encoding { encoding: encoding.name() }.at(Place::Line(line)));
+                }
                 DecoderResult::InputEmpty if is_last => return Self::whole(copy),
                 _ => {}
             }

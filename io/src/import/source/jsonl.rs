@@ -56,7 +56,9 @@ impl JsonLines {
                         _ => *columns.entry(fold_name(key.trim())).or_insert(names.len()),
                     };
                     if column == MAX_KEYS {
-                        return Err(malformed(format!("the objects have over {MAX_KEYS} different keys")));
+                        return Err(malformed(format!(
+                            "the objects have over {MAX_KEYS} different keys"
+                        )));
                     } else if column == names.len() {
                         names.push(key.trim().to_owned());
                         seen.push(0);
@@ -64,12 +66,21 @@ impl JsonLines {
                     if std::mem::replace(&mut seen[column], line) == line {
                         return Err(malformed(format!("the key {key} is there twice")));
                     }
-                    let (field, form) = field(value.get(), null_words).map_err(|error| malformed(describe(&error)))?;
+                    let (field, form) = field(value.get(), null_words)
+                        .map_err(|error| malformed(describe(&error)))?;
                     spans.resize(names.len(), Span::NULL);
                     spans[column] = Span { start: text.len(), end: text.len() + field.len(), form };
                     text.push_str(&field);
                 }
-                if visit(&Record { text: &text, spans: &spans, names, line, position: block.position() })?.is_break() {
+                if visit(&Record {
+                    text: &text,
+                    spans: &spans,
+                    names,
+                    line,
+                    position: block.position(),
+                })?
+                .is_break()
+                {
                     return Ok(ControlFlow::Break(()));
                 }
             }
@@ -91,7 +102,11 @@ fn field<'a>(raw: &'a str, null_words: &[String]) -> serde_json::Result<(Cow<'a,
 }
 
 fn unescape(string: &str) -> serde_json::Result<Cow<'_, str>> {
-    if string.contains('\\') { serde_json::from_str(string).map(Cow::Owned) } else { Ok(string.trim_matches('"').into()) }
+    if string.contains('\\') {
+        serde_json::from_str(string).map(Cow::Owned)
+    } else {
+        Ok(string.trim_matches('"').into())
+    }
 }
 
 /// The parser counts lines within the one line that it is given, so its own place is left out.

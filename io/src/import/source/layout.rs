@@ -64,17 +64,24 @@ impl Layout {
     /// Looks at both ends of the file, and cuts the lines below the data off `input`. `None` if it has no rows.
     ///
     /// `known` has the names of the table's columns if it exists; a header is then checked by matching them.
-    pub(super) fn find(input: &mut Input, dialect: &Dialect, known: &[String]) -> Result<Option<Self>> {
+    pub(super) fn find(
+        input: &mut Input,
+        dialect: &Dialect,
+        known: &[String],
+    ) -> Result<Option<Self>> {
         let mut skip = dialect.skip.unwrap_or(0) as u64;
         let mut delimiter = dialect.delimiter;
-        if let (0, &[b's', b'e', b'p', b'=', named @ ..0x80, b'\r' | b'\n']) = (skip, &input.head(6)?[..]) {
+        if let (0, &[b's', b'e', b'p', b'=', named @ ..0x80, b'\r' | b'\n']) =
+            (skip, &input.head(6)?[..])
+        {
             (skip, delimiter) = (1, delimiter.or(Some(named)));
         }
         if let Some(lines) = dialect.skip_last {
             input.range.end = last_lines(input, lines, b" \t,;|\"")?.0;
         }
         let sample = Sample::best(input, skip, delimiter, (!dialect.no_quotes).then_some(b'"'))?;
-        let header = if dialect.no_header || dialect.skip.is_some() { 0 } else { sample.header(known) };
+        let header =
+            if dialect.no_header || dialect.skip.is_some() { 0 } else { sample.header(known) };
         let Some((first, below)) = sample.rows.get(header..).and_then(<[Row]>::split_first) else {
             return sample.fault.map_or(Ok(None), Err);
         };
@@ -83,7 +90,8 @@ impl Layout {
             names: vec![String::new(); first.fields.len()],
             title_lines: if header == 0 { 0 } else { first.line - 1 - skip },
             lines_above_data: skip,
-            quotes_everything: first.fields.len() > 1 && sample.rows[header..].iter().all(|row| row.all_quoted),
+            quotes_everything: first.fields.len() > 1
+                && sample.rows[header..].iter().all(|row| row.all_quoted),
         };
         if !dialect.no_header {
             if dialect.skip.is_none() && known.is_empty() {
@@ -103,9 +111,13 @@ impl Layout {
             _ => field.trim().to_owned(),
         };
         self.names = header.fields.iter().map(name).collect();
-        self.lines_above_data = header.line + header.fields.iter().map(|name| count_lines(name.as_bytes())).sum::<u64>();
+        self.lines_above_data = header.line
+            + header.fields.iter().map(|name| count_lines(name.as_bytes())).sum::<u64>();
         // Some programs end every row with a delimiter, but not the header.
-        let ends_bare = |row: &Row| row.fields.len() == self.names.len() + 1 && row.fields.last().is_some_and(String::is_empty);
+        let ends_bare = |row: &Row| {
+            row.fields.len() == self.names.len() + 1
+                && row.fields.last().is_some_and(String::is_empty)
+        };
         if below.len() > 1 && below.iter().all(ends_bare) {
             self.names.push(String::new());
         }
@@ -121,11 +133,16 @@ impl Sample {
             let row = Row { line: record.line, fields, all_quoted, follows_gap };
             follows_gap = row.filled().next().is_none();
             rows.extend((!follows_gap).then_some(row));
-            let enough = rows.len() == SAMPLE_ROWS || rows.len() > 2 && record.position > TAIL_BYTES;
+            let enough =
+                rows.len() == SAMPLE_ROWS || rows.len() > 2 && record.position > TAIL_BYTES;
             Ok(if enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         });
         let agreeing = |width| rows.iter().filter(|row| row.fields.len() == width).count();
-        let (agreeing, width) = rows.iter().map(|row| (agreeing(row.fields.len()), row.fields.len())).max().unwrap_or_default();
+        let (agreeing, width) = rows
+            .iter()
+            .map(|row| (agreeing(row.fields.len()), row.fields.len()))
+            .max()
+            .unwrap_or_default();
         Self { syntax, rows, width, agreeing, fault: outcome.err() }
     }
 
@@ -152,11 +169,18 @@ impl Sample {
 
     /// Which row is the header: the first, unless a title stands above a row that can only be one.
     fn header(&self, known: &[String]) -> usize {
-        let is_full = |row: &Row| row.fields.len() == self.width && row.filled().count() * 2 > self.width;
-        let Some(position) = self.rows.iter().position(is_full).filter(|&position| position > 0) else { return 0 };
-        let (above, header, below) = (&self.rows[..position], &self.rows[position], &self.rows[position + 1..]);
-        let is_known = header.filled().any(|name| known.iter().any(|known| known.eq_ignore_ascii_case(name)));
-        let is_title = above.iter().all(|row| row.filled().count() == 1) && (is_known || below.iter().any(Row::has_data));
+        let is_full =
+            |row: &Row| row.fields.len() == self.width && row.filled().count() * 2 > self.width;
+        let Some(position) = self.rows.iter().position(is_full).filter(|&position| position > 0)
+        else {
+            return 0;
+        };
+        let (above, header, below) =
+            (&self.rows[..position], &self.rows[position], &self.rows[position + 1..]);
+        let is_known =
+            header.filled().any(|name| known.iter().any(|known| known.eq_ignore_ascii_case(name)));
+        let is_title = above.iter().all(|row| row.filled().count() == 1)
+            && (is_known || below.iter().any(Row::has_data));
         if (header.follows_gap || is_title) && !header.has_data() { position } else { 0 }
     }
 }
@@ -167,16 +191,27 @@ fn check_header(header: &Row, below: &[Row]) -> Result<()> {
     // Years and dates do name columns, as in `country,2025,2026`, but then other things stand below them.
     let like_the_rest = |column: usize, name: &str| {
         let shape = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
-        let is_year = name.len() == 4 && name.parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
-        looks_like_data(name) && (column == 0 || !is_year) && below.first().and_then(|row| row.fields.get(column)).is_none_or(|next| column == 0 || shape(next) == shape(name))
+        let is_year =
+            name.len() == 4 && name.parse().is_ok_and(|year: u16| (1900..2100).contains(&year));
+        looks_like_data(name)
+            && (column == 0 || !is_year)
+            && below
+                .first()
+                .and_then(|row| row.fields.get(column))
+                .is_none_or(|next| column == 0 || shape(next) == shape(name))
     };
-    if let Some((_, name)) = header.fields.iter().enumerate().find(|&(column, name)| like_the_rest(column, name)) {
+    if let Some((_, name)) =
+        header.fields.iter().enumerate().find(|&(column, name)| like_the_rest(column, name))
+    {
         return Err(Fault::DataAsHeader { text: excerpt(name), above }.at(Place::Line(header.line)));
     }
     let [first, rest @ ..] = below else { return Ok(()) };
     let stands_above_data = |&(column, text): &(usize, &String)| {
-        let mut values = rest.iter().filter_map(|row| row.fields.get(column)).filter(|value| !value.is_empty());
-        !matches!(text.as_str(), "" | "NULL" | "\\N") && values.clone().count() > 1 && values.all(|value| looks_like_data(value))
+        let mut values =
+            rest.iter().filter_map(|row| row.fields.get(column)).filter(|value| !value.is_empty());
+        !matches!(text.as_str(), "" | "NULL" | "\\N")
+            && values.clone().count() > 1
+            && values.all(|value| looks_like_data(value))
     };
     match first.fields.iter().enumerate().find(stands_above_data) {
         Some((_, text)) if !first.has_data() && first.fields.len() > 1 => {
@@ -189,8 +224,12 @@ fn check_header(header: &Row, below: &[Row]) -> Result<()> {
 /// Refuses a last row that starts with a word such as "Total".
 fn check_last_row(input: &Input, syntax: Syntax) -> Result<()> {
     let (start, line) = last_lines(input, 1, &[b' ', b'\t', b'"', syntax.delimiter])?;
-    let mut fields = line.split(char::from(syntax.delimiter)).map(|field| field.trim().trim_matches(['"', ':']));
-    let Some(word) = fields.find(|field| !field.is_empty()).filter(|word| TOTALS.contains(&&*word.to_lowercase())) else {
+    let mut fields =
+        line.split(char::from(syntax.delimiter)).map(|field| field.trim().trim_matches(['"', ':']));
+    let Some(word) = fields
+        .find(|field| !field.is_empty())
+        .filter(|word| TOTALS.contains(&&*word.to_lowercase()))
+    else {
         return Ok(());
     };
     let mut number = 1;
@@ -205,10 +244,15 @@ fn check_last_row(input: &Input, syntax: Syntax) -> Result<()> {
 /// Where the last `count` lines start, and the first of them. Lines that hold only `blanks` do not count.
 fn last_lines(input: &Input, count: usize, blanks: &[u8]) -> Result<(u64, String)> {
     let (mut tail, mut start) = (Vec::new(), input.range.end);
-    input.reader(start.saturating_sub(TAIL_BYTES).max(input.range.start)..start)?.read_to_end(&mut tail)?;
-    let (mut lines, mut left) = (tail.split_inclusive(|&byte| matches!(byte, b'\n' | b'\r')).rev(), count);
+    input
+        .reader(start.saturating_sub(TAIL_BYTES).max(input.range.start)..start)?
+        .read_to_end(&mut tail)?;
+    let (mut lines, mut left) =
+        (tail.split_inclusive(|&byte| matches!(byte, b'\n' | b'\r')).rev(), count);
     let mut line: &[u8] = &[];
-    while left > 0 && let Some(earlier) = lines.next() {
+    while left > 0
+        && let Some(earlier) = lines.next()
+    {
         (line, start) = (earlier, start - earlier.len() as u64);
         left -= usize::from(!line.trim_ascii().iter().all(|byte| blanks.contains(byte)));
     }

@@ -71,7 +71,8 @@ pub(super) fn for_each_block(
 
 /// The length of the lines that are certainly whole: a CR at the very end may be half of a CRLF.
 fn whole_lines(bytes: &[u8]) -> usize {
-    memchr::memrchr2(b'\n', b'\r', bytes.strip_suffix(b"\r").unwrap_or(bytes)).map_or(0, |last| last + 1)
+    memchr::memrchr2(b'\n', b'\r', bytes.strip_suffix(b"\r").unwrap_or(bytes))
+        .map_or(0, |last| last + 1)
 }
 
 /// How many lines end within `bytes`.

@@ -34,19 +34,25 @@ pub(super) enum Text {
 impl Source {
     /// Finds the file's format and layout. `known` has the names of the table's columns, if it exists.
     pub(super) fn open(input: Input, dialect: &Dialect, known: &[String]) -> Result<Self> {
-        let format = dialect.format.map_or_else(|| input.evident_format(), |format| Ok(Some(format)))?;
+        let format =
+            dialect.format.map_or_else(|| input.evident_format(), |format| Ok(Some(format)))?;
         if let Some(format @ (FileFormat::Parquet | FileFormat::Arrow)) = format {
             return Columnar::open(input, format).map(Self::Columnar);
         }
         let mut input = input.into_utf8(dialect.encoding.as_deref())?;
-        let head: Vec<u8> = input.head(64)?.into_iter().filter(|byte| !byte.is_ascii_whitespace()).collect();
+        let head: Vec<u8> =
+            input.head(64)?.into_iter().filter(|byte| !byte.is_ascii_whitespace()).collect();
         let looks_like_json = matches!(head[..], [b'{', b'"', ..] | [b'[', b'{', ..]);
-        Ok(Self::Text(if format.map_or(looks_like_json, |format| format == FileFormat::JsonLines) {
-            Text::JsonLines(jsonl::JsonLines::new(input, dialect.null.clone()))
-        } else {
-            let Some(layout) = layout::Layout::find(&mut input, dialect, known)? else { return Ok(Self::Blank) };
-            Text::Delimited(delimited::Delimited::new(input, layout, dialect))
-        }))
+        Ok(Self::Text(
+            if format.map_or(looks_like_json, |format| format == FileFormat::JsonLines) {
+                Text::JsonLines(jsonl::JsonLines::new(input, dialect.null.clone()))
+            } else {
+                let Some(layout) = layout::Layout::find(&mut input, dialect, known)? else {
+                    return Ok(Self::Blank);
+                };
+                Text::Delimited(delimited::Delimited::new(input, layout, dialect))
+            },
+        ))
     }
 
     /// Whether a later row may bring a column that the earlier ones lack.
