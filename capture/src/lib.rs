@@ -25,8 +25,8 @@ mod pipeline;
 pub use capture::Capture;
 pub use catalog::{
     CaptureOptions, CapturedColumn, DdlEvent, Enabled, Instance, Job, JobChanges, JobKind,
-    JobSetting, JobSettings, NetChanges, Outcome, Retention, filegroups, is_enabled, is_tracked,
-    jobs, parse_column_list,
+    JobSetting, JobSettings, NetChanges, Outcome, Retention, convert_forward, filegroups,
+    is_enabled, is_tracked, jobs, parse_column_list,
 };
 pub use error::{Error, Result};
 pub use history::{Commit, CommitIndex, Commits, View};

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::cdc::{self, Capture, Instance};
-use crate::types::{DateTime, fold_name};
+use crate::types::DateTime;
 use crate::{
     CaptureOptions, Catalog, Changes, Committed, Engine, EngineError, Error, Isolation, Options,
     Result, RowRules, Snapshot, Table, TableDef, TableName, Transaction,
@@ -74,11 +74,7 @@ impl Store {
         let catalog = self.catalog();
         let full_name =
             |instance: &Instance| format!("{}.{}", instance.database(), instance.name());
-        let wanted = fold_name(name);
-        let mut found = Instance::all(&catalog)?;
-        found.retain(|instance| {
-            fold_name(instance.name()) == wanted || fold_name(&full_name(instance)) == wanted
-        });
+        let mut found = Instance::named(&catalog, name)?;
         if found.is_empty() {
             let table = catalog
                 .table(&name.into())

@@ -73,6 +73,7 @@ impl Archive {
             if manifest.generation == self.generation {
                 return Ok(loaded);
             }
+            self.check_not_ahead(&manifest, engine)?;
             loaded = Some(self.adopt(manifest)?);
             let missing = self
                 .segments
@@ -101,6 +102,10 @@ impl Archive {
                 "it is missing or out of date, or the oldest log files that it needs are gone",
             ));
         }
+        self.check_not_ahead(manifest, engine)
+    }
+
+    fn check_not_ahead(&self, manifest: &Manifest, engine: &Engine) -> Result<(), Error> {
         if manifest.progress.front.mark.position > engine.log().durable().position {
             return Err(self.damaged("it has changes that the log has lost"));
         }

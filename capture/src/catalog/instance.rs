@@ -5,9 +5,12 @@
 //! dropped column keeps its ordinal and its last type.
 
 use rkyv::{Archive, Deserialize, Serialize};
-use rowtide_engine::types::{Collation, Type};
+use rowtide_engine::types::{
+    Collation, SchemaVersion, Truncation, Type, Value, ValueError, cast, fold_name,
+};
 use rowtide_engine::{
-    Catalog, Column, ColumnId, Entry, Index, Lsn, ObjectId, Stamp, Table, Transaction, env,
+    Catalog, Column, ColumnId, Entry, Index, Lsn, ObjectId, SchemaColumn, Stamp, Table,
+    Transaction, env,
 };
 
 use super::{LaneId, Retention, decode, filegroup, same_name, scoped_key};
@@ -150,6 +153,22 @@ impl Instance {
         entries.map(|(_, entry)| Self::load(catalog, entry)).collect()
     }
 
+    /// The instances of any database that `name` could mean, as `instance` or `database.instance`.
+    pub fn named(catalog: &Catalog, name: &str) -> Result<Vec<Self>> {
+        let name = fold_name(name);
+        let is_meant = |key: &str| {
+            key.split_once('\0').is_some_and(|(database, own)| {
+                name == own
+                    || name.strip_prefix(database).and_then(|rest| rest.strip_prefix('.'))
+                        == Some(own)
+            })
+        };
+        Self::entries(catalog)
+            .filter(|(key, _)| is_meant(key))
+            .map(|(_, entry)| Self::load(catalog, entry))
+            .collect()
+    }
+
     /// Every instance, by database and name.
     pub fn all(catalog: &Catalog) -> Result<Vec<Self>> {
         Self::entries(catalog).map(|(_, entry)| Self::load(catalog, entry)).collect()
@@ -271,6 +290,38 @@ impl Instance {
         self.record.removed_through
     }
 
+    /// The types that a column has had, from that in rows of `version` or its first after them.
+    /// A value is converted through each in turn, as the table's rows were.
+    pub fn types_since(&self, column: ColumnId, version: SchemaVersion) -> Vec<Type> {
+        let mut types: Vec<_> = self.column_since(column, version).map(|then| then.ty).collect();
+        types.dedup();
+        types
+    }
+
+    /// A column's value in changes of `version`, which lacks it: what adding the column gave the
+    /// table's rows, or NULL if it had been dropped.
+    pub fn value_if_missing(
+        &self,
+        column: ColumnId,
+        version: SchemaVersion,
+    ) -> Result<Value<'_>, ValueError> {
+        let fill =
+            self.column_since(column, version).next().and_then(|added| added.fill.as_deref());
+        fill.map_or(Ok(Value::Null), |cell| {
+            convert_forward(cell, &self.types_since(column, version))
+        })
+    }
+
+    fn column_since(
+        &self,
+        column: ColumnId,
+        version: SchemaVersion,
+    ) -> impl Iterator<Item = &SchemaColumn> {
+        let schemas = (version.0..=u16::MAX)
+            .map_while(|version| self.table.schema_at(SchemaVersion(version)));
+        schemas.filter_map(move |schema| schema.columns().get(schema.position(column)?))
+    }
+
     pub(crate) fn lane(&self) -> LaneId {
         self.record.lane
     }
@@ -285,6 +336,14 @@ impl Instance {
     pub(crate) fn own_filegroup(&self) -> Option<&str> {
         self.filegroup().filter(|&name| name != filegroup::PRIMARY)
     }
+}
+
+/// The value of a cell of the first of `types`, converted to each of the others in turn.
+pub fn convert_forward<'a>(cell: &'a [u8], types: &[Type]) -> Result<Value<'a>, ValueError> {
+    let stored = types.first().map_or(Ok(Value::Null), |first| first.decode(cell))?;
+    types
+        .array_windows()
+        .try_fold(stored, |value, &[from, to]| cast(value, from, to, Truncation::Refuse))
 }
 
 fn follow_table(record: &mut InstanceRecord, table: &Table) {

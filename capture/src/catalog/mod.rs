@@ -27,7 +27,7 @@ pub use database::{Outcome, is_enabled};
 pub use ddl_history::DdlEvent;
 pub use enable::Enabled;
 pub use filegroup::filegroups;
-pub use instance::{CapturedColumn, Instance, is_tracked};
+pub use instance::{CapturedColumn, Instance, convert_forward, is_tracked};
 pub use job::{Job, JobChanges, JobKind, JobSetting, JobSettings, jobs};
 pub use options::{CaptureOptions, NetChanges, Retention};
 

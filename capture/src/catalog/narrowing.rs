@@ -9,7 +9,7 @@ use rowtide_engine::log::{Record, RowOperation};
 use rowtide_engine::types::{RowLayout, SchemaVersion, Truncation, Type, ValueError, cast};
 use rowtide_engine::{Column, Lsn, Stamp, Transaction};
 
-use super::Instance;
+use super::{Instance, convert_forward};
 use crate::error::{Error, Result};
 use crate::{Capture, View};
 
@@ -48,6 +48,7 @@ impl Retyping<'_> {
     fn check_captured(&self, view: &View) -> Result<()> {
         let from = self.instance.start_lsn();
         view.blocks(from, Lsn::MAX)?.iter().try_for_each(|block| {
+            self.check_fill(block.summary().version())?;
             let types = self.types_since(block.summary().version());
             block.visit_cells(self.column.id, from, |cell| self.check_cell(&types, cell))
         })
@@ -77,6 +78,7 @@ impl Retyping<'_> {
         }
         for row in [operation.before, operation.after].into_iter().filter(|row| !row.is_empty()) {
             let version = RowLayout::version_of(row).map_err(|error| self.refusal(error))?;
+            self.check_fill(version)?;
             if let Some(schema) = table.schema_at(version)
                 && let Some(position) = schema.position(self.column.id)
                 && let Some(cell) =
@@ -90,21 +92,23 @@ impl Retyping<'_> {
 
     /// The types that the column has had from `version` on, and then the new one.
     fn types_since(&self, version: SchemaVersion) -> Vec<Type> {
-        let schemas = (version.0..=u16::MAX)
-            .map_while(|version| self.instance.table().schema_at(SchemaVersion(version)));
-        let known = schemas
-            .filter_map(|schema| Some(schema.columns().get(schema.position(self.column.id)?)?.ty));
-        let mut types: Vec<_> = known.chain([self.to]).collect();
-        types.dedup();
-        types
+        [self.instance.types_since(self.column.id, version), vec![self.to]].concat()
     }
 
     fn check_cell(&self, types: &[Type], cell: &[u8]) -> Result<()> {
-        let Some(stored) = types.first() else { return Ok(()) };
-        let convert = |value, pair: &[Type]| cast(value, pair[0], pair[1], Truncation::Refuse);
-        let converted =
-            stored.decode(cell).and_then(|value| types.windows(2).try_fold(value, convert));
-        converted.map(drop).map_err(|error| self.refusal(error))
+        convert_forward(cell, types).map(drop).map_err(|error| self.refusal(error))
+    }
+
+    /// Changes from before the column was added show what it was filled with.
+    fn check_fill(&self, version: SchemaVersion) -> Result<()> {
+        let schema = self.instance.table().schema_at(version);
+        if schema.is_some_and(|schema| schema.position(self.column.id).is_none()) {
+            let fill = self.instance.value_if_missing(self.column.id, version);
+            let converted =
+                fill.and_then(|fill| cast(fill, self.column.ty, self.to, Truncation::Refuse));
+            converted.map_err(|error| self.refusal(error))?;
+        }
+        Ok(())
     }
 
     fn refusal(&self, source: ValueError) -> Error {

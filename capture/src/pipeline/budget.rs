@@ -21,12 +21,12 @@ impl Budget {
     }
 
     pub(super) fn run_bytes(self) -> usize {
-        (self.bytes / 128).clamp(1 << 10, MAX_RUN_BYTES)
+        (self.bytes / 64).clamp(1 << 10, MAX_RUN_BYTES)
     }
 
-    /// The runs after which the scanner looks up: for a checkpoint, or to let a reader go.
-    pub(super) fn runs_per_step(self) -> usize {
-        (self.bytes / 8 / self.run_bytes()).clamp(1, 16)
+    /// The log after which the scanner looks up: for a checkpoint, or to let a reader go.
+    pub(super) fn step_bytes(self) -> u64 {
+        (self.bytes / 4).min(16 * MAX_RUN_BYTES) as u64
     }
 
     /// The bound on the log read keeps the log short, and with it the replay after a crash.

@@ -48,6 +48,7 @@ pub(crate) struct Published {
     pub(crate) plan: Arc<Plan>,
     pub(crate) front: Mark,
     pub(crate) lanes: Vec<LaneState>,
+    unsaved: Unsaved,
 }
 
 impl Published {
@@ -313,9 +314,25 @@ impl Pipeline {
         Ok(())
     }
 
-    /// In a reading process: starts from the writer's latest manifest, and captures the rest in memory.
+    /// In a reading process: captures in memory, and starts over from the writer's latest manifest
+    /// whenever that saves work or memory, or may hold a manual scan.
     fn follow_writer(&self) -> Result<Durable> {
-        self.reload()?;
+        self.engine.refresh()?;
+        if self.has_backlog() {
+            self.reload()?;
+        }
+        let target = self.advance_beside_writer()?;
+        let published = self.published();
+        let has_stopped_lane = published.lanes.iter().any(|lane| lane.stopped_at.is_some());
+        if (has_stopped_lane || self.budget.calls_for_checkpoint(published.unsaved))
+            && self.reload()?
+        {
+            return self.advance_beside_writer();
+        }
+        Ok(target)
+    }
+
+    fn advance_beside_writer(&self) -> Result<Durable> {
         loop {
             let target = self.log.durable();
             match self.advance(target, Scope::All) {

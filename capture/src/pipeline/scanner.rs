@@ -77,7 +77,12 @@ impl Scanner {
 
     pub(super) fn snapshot(&self) -> Arc<Published> {
         let lanes = self.lanes.iter().map(Lane::state).collect();
-        Arc::new(Published { plan: Arc::clone(&self.plan), front: self.front.mark, lanes })
+        Arc::new(Published {
+            plan: Arc::clone(&self.plan),
+            front: self.front.mark,
+            lanes,
+            unsaved: self.unsaved,
+        })
     }
 
     /// Brings `scope` a bounded way nearer to `target`: the front first, then the lanes behind it.
@@ -115,7 +120,7 @@ impl Scanner {
             begins_touched: false,
         });
         let started = cx.engine.now();
-        self.scan(cx, &assignment, from, until, cx.budget.runs_per_step())?;
+        self.scan(cx, &assignment, from, until, cx.budget.step_bytes())?;
         let ended = cx.engine.now();
         for lane in self.lanes.iter_mut().filter(|lane| assignment.lanes.contains(&lane.record.id))
         {
@@ -195,32 +200,33 @@ impl Scanner {
         }
     }
 
-    /// Digests up to `runs` runs, several at once, and publishes them in order. Returns how many
-    /// commits had changes.
+    /// Digests runs, several at once, until they reach `max_bytes`, and publishes them in order.
+    /// Returns how many commits had changes.
     fn scan(
         &mut self,
         cx: &Context<'_>,
         assignment: &Arc<Assignment>,
         from: LogPosition,
         until: LogPosition,
-        mut runs: usize,
+        max_bytes: u64,
     ) -> Result<u64> {
         let kept = self.reader.take().filter(|reader| reader.position() == from);
         let mut reader = kept.unwrap_or_else(|| cx.engine.log().reader(from));
+        let has_more = |reader: &LogReader| {
+            reader.position() < until && reader.position().bytes_since(from) < max_bytes
+        };
         let mut in_flight = VecDeque::new();
         let (mut position, mut transactions) = (from, 0);
         loop {
-            while runs > 0 && reader.position() < until && in_flight.len() <= 2 * cx.workers.count()
-            {
+            while has_more(&reader) && in_flight.len() <= 2 * cx.workers.count() {
                 let (buffer, builders) = self.spares.pop().unwrap_or_default();
                 let Some(run) = reader.next_run(until, cx.budget.run_bytes(), buffer)? else {
                     break;
                 };
                 let assignment = Arc::clone(assignment);
                 let task = Task::new(move || Digest::of(run, &assignment, builders));
-                runs -= 1;
                 // A lone run is digested here, sooner than a worker would wake.
-                if !in_flight.is_empty() || runs > 0 && reader.position() < until {
+                if !in_flight.is_empty() || has_more(&reader) {
                     cx.workers.start(&task);
                 }
                 in_flight.push_back(task);

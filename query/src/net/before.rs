@@ -50,7 +50,11 @@ pub(super) fn read(plan: &Plan, firsts: &Shuffle, piece: usize) -> Result<Run> {
                             stored.value(cell).and_then(|value| writer.push_value(&value));
                         converted.map_err(output.unconvertible(index))?;
                     }
-                    _ => writer.push_cell(cell),
+                    Some(_) => writer.push_cell(cell),
+                    None => {
+                        let missing = output.missing(index, piece.reader()?)?;
+                        writer.push_value(&missing).map_err(output.unconvertible(index))?;
+                    }
                 }
             }
             offsets.push(rows.len());

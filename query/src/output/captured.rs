@@ -3,11 +3,11 @@
 
 use arrow_array::{ArrayRef, BooleanArray, new_null_array};
 use arrow_select::nullif::nullif;
-use rowtide_capture::CapturedColumn;
 use rowtide_capture::block::{BlockReader, Cells, Selection};
+use rowtide_capture::{CapturedColumn, convert_forward};
 use rowtide_engine::log::OperationKind;
 use rowtide_engine::types::arrow::ColumnBuilder;
-use rowtide_engine::types::{SchemaVersion, Truncation, Type, Value, ValueError, cast};
+use rowtide_engine::types::{Type, Value, ValueError};
 
 use super::{Output, Rows};
 use crate::{Error, Result};
@@ -25,25 +25,19 @@ pub(crate) enum NullRules {
 /// A column's cells as a block stores them.
 pub(crate) struct Stored {
     pub(crate) cells: Cells,
-    ty: Type,
-    /// The types that the column has had since, in order.
-    later_types: Vec<Type>,
+    /// Their type, and then those that the column has had since.
+    types: Vec<Type>,
 }
 
 impl Stored {
     /// Whether the cells have the column's present type.
     pub(crate) fn is_current(&self) -> bool {
-        self.later_types.is_empty()
+        self.types.len() == 1
     }
 
     /// The value of a cell, converted at each change of type just as the table's rows were.
     pub(crate) fn value<'a>(&self, cell: Option<&'a [u8]>) -> Result<Value<'a>, ValueError> {
-        let Some(cell) = cell else { return Ok(Value::Null) };
-        let convert = |(value, from), &to| Ok((cast(value, from, to, Truncation::Refuse)?, to));
-        self.later_types
-            .iter()
-            .try_fold((self.ty.decode(cell)?, self.ty), convert)
-            .map(|(value, _)| value)
+        cell.map_or(Ok(Value::Null), |cell| convert_forward(cell, &self.types))
     }
 
     fn converted(&self, ty: Type) -> Result<ArrayRef, ValueError> {
@@ -59,8 +53,8 @@ impl Output {
         self.null_rules == NullRules::SqlServer && column.computed
     }
 
-    /// The selected cells of the captured column at `index`; `None` if they are all NULL because
-    /// the column is hidden or the block is from a time without it.
+    /// The selected cells of the captured column at `index`; `None` if the column is hidden or
+    /// the block is from a time without it.
     pub(crate) fn stored(
         &self,
         index: usize,
@@ -71,20 +65,25 @@ impl Output {
         let Some(storage) = reader.storage(column.id).filter(|_| !self.hides(column)) else {
             return Ok(None);
         };
-        let table = self.instance.table();
-        let mut types = (reader.block().summary().version().0..=table.schema().version().0)
-            .map_while(|version| {
-                let schema = table.schema_at(SchemaVersion(version))?;
-                Some(schema.columns().get(schema.position(column.id)?)?.ty)
-            });
-        let Some(ty) = types.next().filter(|ty| ty.storage() == storage) else {
-            let detail =
-                format!("a change block does not match column {} of {}", column.name, table.name());
-            return Err(reader.block().corrupt(detail).into());
-        };
-        let mut last = ty;
-        let later_types = types.filter(|&ty| std::mem::replace(&mut last, ty) != ty).collect();
-        Ok(reader.read(column.id, selection)?.map(|cells| Stored { cells, ty, later_types }))
+        let types = self.instance.types_since(column.id, reader.block().summary().version());
+        if types.first().map(|ty| ty.storage()) != Some(storage) {
+            let (column, table) = (&column.name, self.instance.table().name());
+            return Err(reader
+                .block()
+                .corrupt(format!("a change block does not match column {column} of {table}"))
+                .into());
+        }
+        Ok(reader.read(column.id, selection)?.map(|cells| Stored { cells, types }))
+    }
+
+    /// The value in every row of the captured column at `index`, where [`stored`](Self::stored) has none.
+    pub(crate) fn missing(&self, index: usize, reader: &BlockReader) -> Result<Value<'_>> {
+        let column = &self.instance.columns()[index];
+        if self.hides(column) {
+            return Ok(Value::Null);
+        }
+        let version = reader.block().summary().version();
+        self.instance.value_if_missing(column.id, version).map_err(self.unconvertible(index))
     }
 
     /// For `map_err`: a value of the captured column at `index` did not convert.
@@ -99,7 +98,12 @@ impl Output {
     pub(super) fn captured_array(&self, index: usize, rows: &Rows) -> Result<ArrayRef> {
         let column = &self.instance.columns()[index];
         let array = match self.stored(index, rows.reader, rows.selection)? {
-            None => return Ok(new_null_array(&column.ty.arrow_type(), rows.len())),
+            None => match self.missing(index, rows.reader)? {
+                Value::Null => return Ok(new_null_array(&column.ty.arrow_type(), rows.len())),
+                fill => {
+                    repeated(&fill, column.ty, rows.len()).map_err(self.unconvertible(index))?
+                }
+            },
             Some(stored) if stored.is_current() => rows.array(stored.cells, column.ty)?,
             Some(stored) => stored.converted(column.ty).map_err(self.unconvertible(index))?,
         };
@@ -108,6 +112,12 @@ impl Output {
             NullRules::SqlServer => without_old_large_values(array, column, rows),
         }
     }
+}
+
+fn repeated(value: &Value, ty: Type, rows: usize) -> Result<ArrayRef, ValueError> {
+    let mut builder = ColumnBuilder::new(ty, rows);
+    (0..rows).try_for_each(|_| builder.push_value(value))?;
+    Ok(builder.finish())
 }
 
 fn without_old_large_values(

@@ -45,7 +45,7 @@ fn look_ups_agree_with_a_plain_list() {
         shop.clock.advance(rng.i64(0..2));
         // Heavy tags make for many pages.
         let written = shop.store.write(|tx| {
-            tx.set_tag("padding", &"x".repeat(1000));
+            tx.set_tag("padding", "x".repeat(1000));
             tx.insert(&shop.table, (id, "new"))
         });
         stamps.push(rowtide::Stamp { lsn: written.unwrap().lsn.unwrap(), time: shop.store.now() });

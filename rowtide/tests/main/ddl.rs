@@ -60,6 +60,21 @@ fn only_a_following_instance_takes_a_new_column() {
 }
 
 #[test]
+fn earlier_changes_show_what_a_new_column_was_filled_with() {
+    let shop = Shop::with(Path::new("shop"), Options::in_memory(), CaptureOptions::default());
+    shop.insert(1);
+    alter(&shop, Alter::AddColumn { column: ColumnDef::new("w", Type::Int), fill: 1000.into() })
+        .unwrap();
+    assert_eq!(column(shop.changes().net(..).unwrap(), "w"), [1000.into()]);
+
+    shop.store.write(|tx| tx.update(&shop.table, 1, [("w", 5)])).unwrap();
+    let last = set(&shop, 1, "v", "other");
+    assert_refused!(alter(&shop, retype("w", Type::TinyInt)), Refusal::ChangesWouldNotFit { .. });
+    shop.edit(|cdc, tx| cdc.discard_before(tx, &shop.instance(), last)).unwrap();
+    alter(&shop, retype("w", Type::TinyInt)).unwrap();
+}
+
+#[test]
 fn a_dropped_column_keeps_its_old_values_and_its_place() {
     let mut shop = Shop::new();
     shop.store.enable_capture(&shop.table, CaptureOptions::default().name("following")).unwrap();

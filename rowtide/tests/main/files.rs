@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicI64, Ordering};
 
 use rowtide::cdc::Error as Refusal;
 use rowtide::env::{File, FileSystem, MemoryFileSystem, OpenMode};
@@ -144,11 +144,11 @@ fn a_reader_writes_nothing() {
     assert_eq!(shop.files("changes"), before);
 }
 
-/// Files in memory, where creating a change segment can be made to fail or panic.
+/// Files in memory, which fail or panic once so many change segments have been created.
 #[derive(Debug, Default)]
 struct Failing {
     files: MemoryFileSystem,
-    is_failing: AtomicBool,
+    segments_left: AtomicI64,
     panics: bool,
 }
 
@@ -156,7 +156,7 @@ impl FileSystem for Failing {
     fn open(&self, path: &Path, mode: OpenMode) -> io::Result<Box<dyn File>> {
         if mode == OpenMode::Create
             && path.extension() == Some("changes".as_ref())
-            && self.is_failing.load(Ordering::Relaxed)
+            && self.segments_left.fetch_sub(1, Ordering::Relaxed) <= 0
         {
             assert!(!self.panics, "the disk is full");
             return Err(io::Error::other("the disk is full"));
@@ -194,7 +194,6 @@ fn a_failed_checkpoint_stops_writes_but_not_reads_and_loses_nothing() {
         let names_the_cause =
             |message: String| assert!(message.contains("the disk is full"), "{message}");
         shop.insert(1);
-        disk.is_failing.store(true, Ordering::Relaxed);
 
         names_the_cause(shop.store.flush().unwrap_err().to_string());
         names_the_cause(
@@ -204,10 +203,42 @@ fn a_failed_checkpoint_stops_writes_but_not_reads_and_loses_nothing() {
         assert_eq!(shop.ids(), [1]);
         names_the_cause(shop.store.close().unwrap_err().to_string());
 
-        disk.is_failing.store(false, Ordering::Relaxed);
+        disk.segments_left.store(i64::MAX, Ordering::Relaxed);
         assert_eq!(
             ids(&Store::open_with("shop", shop.options.clone()).unwrap().changes("t").unwrap()),
             [1]
+        );
+    }
+}
+
+#[test]
+fn capture_resumes_inside_a_commit_that_outgrew_its_memory() {
+    for checkpoints in 1..=4 {
+        let disk = Arc::new(Failing { segments_left: i64::MAX.into(), ..Failing::default() });
+        let options = Options {
+            file_system: disk.clone(),
+            memory_budget_bytes: 1 << 20,
+            ..Options::default()
+        };
+        let mut shop = Shop::with(Path::new("shop"), options, CaptureOptions::default());
+        let early = shop.store.create_table(two_columns("early")).unwrap();
+        shop.store.enable_capture(&early, CaptureOptions::default()).unwrap();
+
+        disk.segments_left.store(checkpoints, Ordering::Relaxed);
+        let written = shop.store.write(|tx| {
+            tx.insert(&early, (0, "new"))?;
+            (0..400).try_for_each(|id| tx.insert(&shop.table, (id, "x".repeat(4000))))
+        });
+        let lsn = written.unwrap().lsn.unwrap();
+        assert!(shop.store.close().is_err());
+
+        disk.segments_left.store(i64::MAX, Ordering::Relaxed);
+        shop.store = Store::open_with("shop", shop.options.clone()).unwrap();
+        assert_eq!(shop.ids(), Vec::from_iter(0..400));
+        assert_eq!(ids(&shop.store.changes("early").unwrap()), [0]);
+        assert_eq!(
+            shop.store.cdc().commits(MAIN).unwrap().get(lsn).unwrap().unwrap().instances.len(),
+            2
         );
     }
 }

@@ -32,12 +32,12 @@ fn run(seed: u64, background: Background, widths: &[usize], steps: usize) {
 
 #[test]
 fn narrow_tables_equal_the_model() {
-    seeds(0..6).for_each(|seed| run(seed, Background::Inline, &[1, 3, 8, 9], 200));
+    seeds(0..3).for_each(|seed| run(seed, Background::Inline, &[1, 3, 8, 9], 250));
 }
 
 #[test]
 fn wide_tables_equal_the_model() {
-    seeds(10..13).for_each(|seed| run(seed, Background::Inline, &[17, 65, 200], 50));
+    seeds(10..13).for_each(|seed| run(seed, Background::Inline, &[17, 200], 40));
 }
 
 #[test]

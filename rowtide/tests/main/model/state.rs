@@ -92,6 +92,28 @@ impl Model {
             .filter(move |commit| valid.contains(&commit.lsn))
     }
 
+    /// Gives a new column's value to every row that the table has or ever had.
+    pub(crate) fn fill(&mut self, table: usize, column: usize, value: &Value<'static>) {
+        let fill = |row: &mut Row| drop(Rc::make_mut(row).insert(column, value.clone()));
+        self.tables[table].rows.values_mut().for_each(fill);
+        for commit in self.commits.iter_mut().map(Rc::make_mut) {
+            commit
+                .tables_after
+                .get_mut(table)
+                .into_iter()
+                .flat_map(Rows::values_mut)
+                .for_each(fill);
+            for (_, change) in commit.operations.iter_mut().filter(|(own, _)| *own == table) {
+                match change {
+                    Change::Insert(row) | Change::Delete(row) | Change::MovedInsert(row) => {
+                        fill(row)
+                    }
+                    Change::Update(old, new) => [old, new].into_iter().for_each(fill),
+                }
+            }
+        }
+    }
+
     pub(crate) fn is_identified_by_code(&self, table: usize) -> bool {
         self.instances.iter().any(|instance| instance.table == table && instance.key == CODE)
     }

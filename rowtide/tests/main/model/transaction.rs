@@ -26,13 +26,13 @@ pub(crate) const TYPES: [Type; 9] = [
 ];
 
 /// One of a few values, so that an update often changes nothing; or NULL.
-fn random_value(rng: &mut Rng, ty: Type) -> Value<'static> {
+pub(crate) fn random_value(rng: &mut Rng, ty: Type) -> Value<'static> {
     let small = rng.u8(..6);
     match ty {
         _ if small == 5 => Value::Null,
         Type::Int => Value::Int(i64::from(small) * 1000 - 2000),
         Type::BigInt => Value::Int(i64::from(small) << (small * 12)),
-        Type::Bit => Value::Bit(small % 2 == 0),
+        Type::Bit => Value::Bit(small.is_multiple_of(2)),
         Type::Float => Value::Float(f64::from(small) / 3.0),
         Type::Decimal { scale, .. } => {
             Value::Decimal(Decimal::new(i128::from(small) * 1999, scale))

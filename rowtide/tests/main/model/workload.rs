@@ -7,13 +7,13 @@ use fastrand::Rng;
 use rowtide::cdc::{self, JobKind, ScanLimits};
 use rowtide::{
     Alter, CaptureOptions, ColumnDef, Isolation, Lsn, Options, Result, Store, TableDef, TableName,
-    Transaction, Type, Value,
+    Transaction, Type,
 };
 
 use super::check;
 use super::expected::all_changes;
 use super::state::{CODE, CODE_INDEX, Change, ID, Instance, Model, Table, column_name};
-use super::transaction::{TYPES, Writer};
+use super::transaction::{TYPES, Writer, random_value};
 
 const DATABASE: &str = "main";
 
@@ -230,15 +230,14 @@ impl Workload {
                         .iter_mut()
                         .filter(|own| own.table == table && own.follows_columns);
                     followers.for_each(|instance| instance.columns.push(column));
-                    Alter::AddColumn {
-                        column: ColumnDef::new(column_name(column), ty),
-                        fill: Value::Null,
-                    }
+                    let fill = random_value(rng, ty);
+                    model.fill(table, column, &fill);
+                    Alter::AddColumn { column: ColumnDef::new(column_name(column), ty), fill }
                 }
             };
             let handle = tx
                 .catalog()
-                .table(&TableName::from(source.name.as_str()))
+                .table(&TableName::from(model.tables[table].name.as_str()))
                 .expect("the table exists")
                 .clone();
             tx.alter_table(&handle, alter)?;
