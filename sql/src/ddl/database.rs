@@ -103,6 +103,8 @@ pub(super) fn create(ddl: &mut Ddl<'_>, name: &str, collation: Option<&str>) -> 
     collation.map(check_collation).transpose()?;
     // A database that only Rust's tables implied may have left records behind.
     move_records(ddl.tx, name, None)?;
+    // Writing one record in common keeps two transactions from taking the same id.
+    records::put(ddl.tx, &open_database(ddl.catalog(), MASTER)?)?;
     let used: Vec<_> = databases(ddl.catalog())?.iter().map(|database| database.id).collect();
     let id = (MAIN_ID..).find(|id| used.binary_search(id).is_err()).unwrap_or_default();
     let serial = u32::from(u16::MAX) + ddl.new_id()?;

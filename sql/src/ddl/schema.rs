@@ -90,6 +90,8 @@ pub(super) fn create(ddl: &mut Ddl<'_>, name: &str, owner: Option<&str>) -> Resu
         return Err(names::taken(name));
     }
     let owner = ddl.new_owner(owner)?;
+    // Writing one record in common keeps two transactions from taking the same id.
+    records::put(ddl.tx, &ddl.writable(&database)?)?;
     let last =
         records::list::<Schema>(ddl.catalog(), &[&database])?.iter().map(|schema| schema.id).max();
     let id = last.unwrap_or(PrincipalId::CDC.0) + 1;

@@ -145,7 +145,7 @@ pub(crate) fn negate(operand: ExprType) -> Result<Function> {
         Value::Decimal(Decimal { mantissa, scale }) => {
             fit_decimal(Some(Decimal::new(-mantissa, scale)), ty)
         }
-        _ => fit_float(0.0 - a.float(0), ty),
+        _ => fit_float(-a.float(0), ty),
     })?;
     let literal = operand.constant().and_then(i32::checked_neg).map(ExprType::integer);
     Ok(literal.into_iter().fold(negation, Function::typed_as))

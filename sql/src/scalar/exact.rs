@@ -49,7 +49,8 @@ pub(super) fn fit_decimal(number: Option<Decimal>, ty: Type) -> Result<Value<'st
 #[inline]
 pub(super) fn fit_float(number: f64, ty: Type) -> Result<Value<'static>> {
     let number = if ty == Type::Real { f64::from(number as f32) } else { number };
-    if number.is_finite() { Ok(Value::Float(number)) } else { Err(overflow(ty)) }
+    // Adding zero turns the negative zero into the positive one.
+    if number.is_finite() { Ok(Value::Float(number + 0.0)) } else { Err(overflow(ty)) }
 }
 
 #[inline]

@@ -19,6 +19,9 @@ mod literal;
 mod styles;
 mod typing;
 
+#[cfg(test)]
+mod tests;
+
 use std::str::FromStr;
 
 use rowtide::types::{self, DateTime};

@@ -45,7 +45,8 @@ fn samples() -> Vec<Sample> {
         let ty: Type = fields.next().unwrap().parse().unwrap();
         for text in fields {
             let value = cast(text.into(), Type::VarCharMax, ty, Truncation::Refuse).unwrap();
-            let literal = value.as_int().filter(|_| ty == Type::Int).map(|n| ExprType::integer(n as i32));
+            let literal =
+                value.as_int().filter(|_| ty == Type::Int).map(|n| ExprType::integer(n as i32));
             samples.push((literal.unwrap_or(ExprType::of(ty)), value));
         }
     }
@@ -57,7 +58,11 @@ fn context() -> Context {
 }
 
 /// A call may be refused, but it must not panic, and what it gives must be a value of its type.
-fn check_call(label: &str, resolve: impl Fn(&[ExprType]) -> Result<Function>, arguments: &[&Sample]) -> bool {
+fn check_call(
+    label: &str,
+    resolve: impl Fn(&[ExprType]) -> Result<Function>,
+    arguments: &[&Sample],
+) -> bool {
     let (types, mut values): (Vec<_>, Vec<_>) = arguments.iter().copied().cloned().unzip();
     let Ok(function) = resolve(&types) else { return false };
     let ty = function.result().ty;
@@ -66,7 +71,11 @@ fn check_call(label: &str, resolve: impl Fn(&[ExprType]) -> Result<Function>, ar
     if !value.is_null() {
         let mut cell = Vec::new();
         assert_eq!(ty.encode(&value, &mut cell), Ok(()), "{label} of {arguments:?}");
-        assert_eq!(ty.decode(&cell).unwrap().to_string(), value.to_string(), "{label} of {arguments:?}");
+        assert_eq!(
+            ty.decode(&cell).unwrap().to_string(),
+            value.to_string(),
+            "{label} of {arguments:?}"
+        );
     }
     true
 }
@@ -74,8 +83,14 @@ fn check_call(label: &str, resolve: impl Fn(&[ExprType]) -> Result<Function>, ar
 #[test]
 fn functions_give_values_of_their_types() {
     let (samples, mut rng) = (samples(), Rng::with_seed(1));
-    let integers: Vec<_> = samples.iter().filter(|(ty, _)| ty.constant().is_some_and(|n| (0..8).contains(&n))).collect();
-    let mut try_many = |label: &str, least: usize, most: usize, resolve: &dyn Fn(&[ExprType]) -> Result<Function>| {
+    let integers: Vec<_> = samples
+        .iter()
+        .filter(|(ty, _)| ty.constant().is_some_and(|n| (0..8).contains(&n)))
+        .collect();
+    let mut try_many = |label: &str,
+                        least: usize,
+                        most: usize,
+                        resolve: &dyn Fn(&[ExprType]) -> Result<Function>| {
         let succeeded = (0..1500).filter(|_| {
             let count = rng.usize(least..=most.min(least + 2));
             let mut pick = || match rng.usize(..count.max(3)) {
@@ -108,7 +123,11 @@ fn operators_and_conversions_give_values_of_their_types() {
         check_call("~", |types| bit_not(types[0]), &[left]);
         for right in &samples {
             for op in [Add, Subtract, Multiply, Divide, Modulo, BitXor] {
-                check_call(&format!("{op:?}"), |types| operator(op, types[0], types[1]), &[left, right]);
+                check_call(
+                    &format!("{op:?}"),
+                    |types| operator(op, types[0], types[1]),
+                    &[left, right],
+                );
             }
             let to = right.0.ty;
             check_call("CAST", |types| convert(types, to, OnFailure::Raise), &[left]);
@@ -123,9 +142,13 @@ fn operators_and_conversions_give_values_of_their_types() {
 #[test]
 fn keys_and_seeks_agree_with_comparisons() {
     let samples = samples();
-    for (left, right) in samples.iter().flat_map(|left| samples.iter().map(move |right| (left, right))) {
+    for (left, right) in
+        samples.iter().flat_map(|left| samples.iter().map(move |right| (left, right)))
+    {
         let Ok(comparison) = Comparison::new(left.0, right.0) else { continue };
-        let Ok(Some(ordering)) = comparison.compare(&left.1, &right.1, &context()) else { continue };
+        let Ok(Some(ordering)) = comparison.compare(&left.1, &right.1, &context()) else {
+            continue;
+        };
         let converted = [(comparison.left, left), (comparison.right, right)]
             .map(|(conversion, side)| conversion.apply(side.1.clone(), &context()).unwrap());
         let keys = converted.each_ref().map(|value| {
@@ -135,8 +158,13 @@ fn keys_and_seeks_agree_with_comparisons() {
         });
         assert_eq!(keys[0] == keys[1], ordering.is_eq(), "{left:?} and {right:?}");
         let [_, probe] = converted;
-        if let Some(probe) = seek_value(probe, left.0.ty).filter(|_| comparison.left.is_identity()) {
-            assert_eq!(order(&left.1, &probe, Collation::CaseInsensitive), ordering, "{left:?} and {right:?}");
+        if let Some(probe) = seek_value(probe, left.0.ty).filter(|_| comparison.left.is_identity())
+        {
+            assert_eq!(
+                order(&left.1, &probe, Collation::CaseInsensitive),
+                ordering,
+                "{left:?} and {right:?}"
+            );
         }
     }
 }
@@ -170,9 +198,15 @@ fn like_agrees_with_its_definition() {
     let (function, mut rng) = (like(&[ExprType::of(Type::Text); 2]).unwrap(), Rng::with_seed(3));
     for _ in 0..20_000 {
         let [text, pattern] = ["aAb", "ab%%_"].map(|alphabet| {
-            (0..rng.usize(..7)).filter_map(|_| rng.choice(alphabet.bytes()).map(char::from)).collect::<String>()
+            (0..rng.usize(..7))
+                .filter_map(|_| rng.choice(alphabet.bytes()).map(char::from))
+                .collect::<String>()
         });
         let found = function.call(&mut [(&text).into(), (&pattern).into()], &context()).unwrap();
-        assert_eq!(found, matches(text.as_bytes(), pattern.as_bytes()).into(), "{text} LIKE {pattern}");
+        assert_eq!(
+            found,
+            matches(text.as_bytes(), pattern.as_bytes()).into(),
+            "{text} LIKE {pattern}"
+        );
     }
 }

@@ -187,5 +187,5 @@ fn round_float(number: f64, digits: i64, cuts: bool) -> Result<Value<'static>> {
         && scaled.fract().abs() == 0.5
         && number.abs().mul_add(unit, -scaled.abs()) < 0.0;
     let whole = if cuts || short_of_tie { scaled.trunc() } else { scaled.round() };
-    fit_float(if digits < 0 { whole * unit } else { whole / unit } + 0.0, Type::Float)
+    fit_float(if digits < 0 { whole * unit } else { whole / unit }, Type::Float)
 }

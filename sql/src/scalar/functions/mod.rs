@@ -26,6 +26,14 @@ const MANY: usize = 254;
 
 /// Resolves a call; `None` if the name is not one of these functions'.
 pub(crate) fn function(name: &str, arguments: &[ExprType]) -> Result<Option<Function>> {
+    let found = definitions().find(|(known, ..)| known.eq_ignore_ascii_case(name));
+    let resolve = |&(name, least, most, resolve): &Definition| {
+        resolve(Signature::counted(name, arguments, least, most)?)
+    };
+    found.map(resolve).transpose()
+}
+
+pub(super) fn definitions() -> impl Iterator<Item = &'static Definition> {
     let groups = [
         general::FUNCTIONS,
         text::FUNCTIONS,
@@ -36,9 +44,5 @@ pub(crate) fn function(name: &str, arguments: &[ExprType]) -> Result<Option<Func
         digest::FUNCTIONS,
         format::FUNCTIONS,
     ];
-    let found = groups.into_iter().flatten().find(|(known, ..)| known.eq_ignore_ascii_case(name));
-    let resolve = |&(name, least, most, resolve): &Definition| {
-        resolve(Signature::counted(name, arguments, least, most)?)
-    };
-    found.map(resolve).transpose()
+    groups.into_iter().flatten()
 }

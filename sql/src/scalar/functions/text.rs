@@ -69,7 +69,11 @@ fn part_type(call: &Signature<'_>, length: usize) -> Type {
     let (ty, wanted) = (call.ty(0), call.types[length].constant());
     let wanted = wanted.and_then(|wanted| usize::try_from(wanted).ok()).unwrap_or(usize::MAX);
     let available = if is_opaque(ty) { Some(usize::MAX) } else { ty.length() };
-    varying(ty, available.map(|available| available.min(wanted)))
+    let units_per_character = if ty.is_national() { 2 } else { 1 };
+    varying(
+        ty,
+        available.map(|available| available.min(wanted.saturating_mul(units_per_character))),
+    )
 }
 
 fn count_argument(arguments: &Arguments<'_, '_>, position: usize) -> Result<i64> {
