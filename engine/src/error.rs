@@ -125,7 +125,7 @@ pub enum Error {
     #[error("cannot {action} {}: {source}", path.display())]
     Io { action: &'static str, path: PathBuf, source: io::Error },
 
-    #[error("{} is damaged: {detail}; restore the store from a backup", path.display())]
+    #[error("{} is damaged: {detail}; restore the store from a backup, or salvage it if only changes are affected", path.display())]
     Corrupt { path: PathBuf, detail: String },
 
     #[error("{} is a {kind} of format version {found}, but this release reads version {supported}; use a newer release", path.display())]

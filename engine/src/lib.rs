@@ -42,7 +42,7 @@ pub use catalog::{
 pub use error::{Error, Generated, Result};
 pub use lsn::{Lsn, ParseLsnError, Stamp};
 pub use options::{Access, Background, Options};
-pub use store::{Committed, Engine};
+pub use store::{Committed, DerivedFiles, Engine};
 pub use tx::{
     Counts, Cursor, Ddl, DdlGuard, IdentityInsert, Isolation, Row, RowRef, RowRules, Rows, Rules,
     Savepoint, Scan, ScanIter, Snapshot, Split, Statement, StatementOptions, Transaction,

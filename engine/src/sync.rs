@@ -62,3 +62,11 @@ impl Condvar {
         self.0.notify_all();
     }
 }
+
+/// Explores the executions of a loom model that have up to three preemptions.
+#[cfg(loom)]
+pub fn model(execution: impl Fn() + Send + Sync + 'static) {
+    let mut builder = loom::model::Builder::new();
+    builder.preemption_bound.get_or_insert(3);
+    builder.check(execution);
+}

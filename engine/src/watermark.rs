@@ -111,3 +111,6 @@ impl Watermark {
         tasks.into_iter().for_each(Waker::wake);
     }
 }
+
+#[cfg(all(test, loom))]
+mod models;

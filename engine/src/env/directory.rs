@@ -90,6 +90,7 @@ impl Directory {
     }
 
     /// Makes the creations, renames and removals so far durable.
+    #[track_caller]
     pub fn sync(&self) -> Result<()> {
         self.file_system.sync_dir(&self.path).map_err(Error::io("sync", &self.path))
     }
@@ -171,6 +172,7 @@ impl NamedFile {
     }
 
     /// See [`File::sync`].
+    #[track_caller]
     pub fn sync(&self) -> Result<()> {
         self.file.sync().map_err(Error::io("sync", &self.path))
     }

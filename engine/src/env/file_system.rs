@@ -1,10 +1,13 @@
 //! The file traits. Every byte that a store reads or writes passes through them, so a test can
-//! fail any call or cut the power.
+//! fail any call or cut the power. The syncs track their callers, so it can also leave out any one.
 
 use std::fmt::Debug;
 use std::io;
 use std::ops::Deref;
 use std::path::Path;
+use std::sync::Arc;
+
+use super::MemoryFileSystem;
 
 /// What opening a file allows, and does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +42,13 @@ pub trait FileSystem: Debug + Send + Sync {
     /// Removes a file. Whoever has it open or mapped keeps its contents.
     fn remove(&self, path: &Path) -> io::Result<()>;
     /// Makes a directory's entries durable.
+    #[track_caller]
     fn sync_dir(&self, path: &Path) -> io::Result<()>;
+    /// Where a read-only opening puts what outgrows its memory; by default, in memory all the same.
+    /// A file there is created, written, opened once to be mapped, and removed.
+    fn scratch(&self) -> Arc<dyn FileSystem> {
+        Arc::new(MemoryFileSystem::default())
+    }
 }
 
 /// An open file. A write is durable only after [`sync`](Self::sync).
@@ -54,6 +63,7 @@ pub trait File: Debug + Send + Sync {
     /// Cuts the file, or extends it with zeros.
     fn set_len(&self, len: u64) -> io::Result<()>;
     /// Makes the contents and the length durable.
+    #[track_caller]
     fn sync(&self) -> io::Result<()>;
     /// The contents of a file that will never be written or cut again.
     fn map(&self) -> io::Result<Mapping>;

@@ -8,6 +8,7 @@ mod file_system;
 mod header;
 mod memory;
 mod os;
+mod scratch;
 mod sealed;
 
 pub use archive::{archive, unarchive};

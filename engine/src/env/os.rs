@@ -4,7 +4,9 @@ use std::fs::{self, OpenOptions, TryLockError};
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::Arc;
 
+use super::scratch::ScratchFiles;
 use super::{File, FileSystem, Lock, Mapping, OpenMode};
 
 /// The real file system. On macOS the standard library syncs with `F_FULLFSYNC`.
@@ -44,10 +46,14 @@ impl FileSystem for OsFileSystem {
     fn sync_dir(&self, path: &Path) -> io::Result<()> {
         fs::File::open(path)?.sync_all()
     }
+
+    fn scratch(&self) -> Arc<dyn FileSystem> {
+        Arc::new(ScratchFiles::default())
+    }
 }
 
 #[derive(Debug)]
-struct OsFile(fs::File);
+pub(super) struct OsFile(pub(super) fs::File);
 
 impl File for OsFile {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {

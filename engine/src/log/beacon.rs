@@ -41,14 +41,12 @@ impl Beacon {
         let mut bytes = [0; FileKind::FRAME_BYTES + 16];
         for _ in 0..READ_ATTEMPTS {
             self.file.read_at(&mut bytes, 0)?;
-            if let Ok(payload) = KIND.unframe(&bytes, self.file.path()) {
-                let mut fields = Fields(payload);
-                return Ok(fields
-                    .u64()
-                    .filter(|&id| id == self.store_id)
-                    .and(fields.u64())
-                    .map(LogPosition));
-            }
+            let mut fields = match KIND.unframe(&bytes, self.file.path()) {
+                Err(Error::Corrupt { .. }) => continue,
+                payload => Fields(payload?),
+            };
+            let is_ours = fields.u64() == Some(self.store_id);
+            return Ok(fields.u64().filter(|_| is_ours).map(LogPosition));
         }
         Ok(None)
     }

@@ -4,6 +4,7 @@
 //! A sync after an overwrite costs a third of one after an append, so retired files are kept as
 //! spares and written again. A reader holds a shared lock on its file, which is then not reused.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -53,6 +54,15 @@ pub(crate) struct LogFiles {
 
 fn file_name(start: LogPosition) -> String {
     format!("{:016x}.log", start.0)
+}
+
+/// The error for a file whose records stop at `position`, though the log goes on.
+pub(super) fn ends_early(path: &Path, position: LogPosition) -> Error {
+    let (address, next) = (position.0, file_name(position));
+    let detail = format_args!(
+        "it has no intact record at log position {address}, and there is no file {next} to go on with"
+    );
+    Error::corrupt(path, detail)
 }
 
 fn spare_name(start: LogPosition) -> String {

@@ -5,7 +5,7 @@
 
 use crate::lsn::Lsn;
 use crate::sync::atomic::{AtomicU64, Ordering};
-use crate::sync::{Condvar, Mutex};
+use crate::sync::{Condvar, Mutex, thread};
 
 /// Hands queued commits of type `T` to one writer at a time, in order.
 #[derive(Debug)]
@@ -54,7 +54,7 @@ impl<T> GroupCommit<T> {
         state.gathered = lsn;
     }
 
-    /// Returns once the queued commit `lsn` is durable, calling `write` if it falls to this thread.
+    /// Returns once the commit `lsn` is durable, calling `write` if it falls to this thread.
     /// After `write` has failed or panicked once, no later commit is ever written.
     pub(crate) fn wait(
         &self,
@@ -71,6 +71,13 @@ impl<T> GroupCommit<T> {
             }
             if let Some(failure) = &state.failure {
                 return Err(failure.clone());
+            }
+            if state.gathered < lsn {
+                // A commit can be read a moment before it is queued.
+                drop(state);
+                thread::yield_now();
+                state = self.state.lock();
+                continue;
             }
             let Some(writing) = state.writing else { break };
             let mine = state.parity ^ usize::from(lsn <= writing);
@@ -117,5 +124,31 @@ impl<T> Drop for Lead<'_, T> {
         if sleepers[next ^ 1] > 0 {
             wake[next ^ 1].notify_all();
         }
+    }
+}
+
+#[cfg(all(test, loom))]
+mod models;
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_commit_that_is_not_yet_queued_is_not_taken_for_durable() {
+        let (commits, lsn) = (GroupCommit::new(Lsn::ZERO), Lsn::new(1));
+        let mut written = Vec::new();
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(std::time::Duration::from_millis(20));
+                commits.enqueue(lsn, "late");
+            });
+            let write = |group| {
+                written = group;
+                Ok(())
+            };
+            commits.wait(lsn, write).unwrap();
+        });
+        assert_eq!(written, ["late"]);
     }
 }

@@ -4,10 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::LogPosition;
-use super::files::{LogFile, LogFiles};
+use super::files::{LogFile, LogFiles, ends_early};
 use super::record::{HEADER_BYTES, Header, Record, damaged};
 use crate::env::OpenMode;
 use crate::error::Result;
+
+const COPY_BYTES: usize = 1 << 20;
 
 /// Cuts the log into runs. It only finds the records' bounds; whoever decodes a run checks it.
 #[derive(Debug)]
@@ -64,8 +66,11 @@ impl LogReader {
             len = read_records(file, start, header.record_len(), &mut buffer)?;
         }
         if len == 0 {
-            let ends_here = start > file.start && start >= file.physical_end()?;
-            return Err(if ends_here { self.files.missing(start) } else { damaged(path, start) });
+            return Err(if start > file.start {
+                ends_early(path, start)
+            } else {
+                damaged(path, start)
+            });
         }
         self.position = start.after(len as u64);
         Ok(Some(LogRun {
@@ -75,6 +80,22 @@ impl LogReader {
             store_id: self.files.store_id,
             path: Arc::clone(path),
         }))
+    }
+
+    /// Checks the records from here, the start of a commit, up to `until`, and writes them durably
+    /// to the empty log `copy`.
+    pub(crate) fn copy_to(mut self, copy: &LogFiles, until: LogPosition) -> Result<()> {
+        let (mut file, mut buffer) = (copy.add(self.position)?, Vec::new());
+        while let Some(run) = self.next_run(until, COPY_BYTES, buffer)? {
+            run.records().try_for_each(|record| record.map(drop))?;
+            file.file.write_at(&run.buffer[..run.len], file.offset_of(run.start))?;
+            if run.end() == until || self.files.locate(run.end())?.0 == run.end() {
+                file.file.sync()?;
+                file = copy.add(run.end())?;
+            }
+            buffer = run.into_buffer();
+        }
+        Ok(())
     }
 }
 

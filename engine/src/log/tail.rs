@@ -33,9 +33,6 @@ pub(crate) fn repair_tail(
     let file = last_file(files, known, OpenMode::Write)?;
     let mut trusted = known.max(file.start);
     let end = scan(files, &file, trusted)?;
-    if trusted == end && file.physical_end()? == end {
-        return Ok((file, end));
-    }
     // After a failed sync the cache may hold pages that the disk lacks, and believe them clean.
     let mut buffer = Vec::new();
     while trusted < end {
@@ -45,8 +42,11 @@ pub(crate) fn repair_tail(
         trusted = trusted.after(buffer.len() as u64);
     }
     // Left in place, a record of the torn group could later line up behind a new one.
-    tracing::info!(file = %file.file.path().display(), end = end.0, "cutting the log after its last whole commit");
-    file.file.set_len(file.offset_of(end))?;
+    if file.physical_end()? > end {
+        tracing::info!(file = %file.file.path().display(), end = end.0, "cutting the log after its last whole commit");
+        file.file.set_len(file.offset_of(end))?;
+    }
+    // Even with nothing to cut: the last opening may have cut, and died before its sync.
     file.file.sync()?;
     Ok((file, end))
 }

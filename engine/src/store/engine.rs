@@ -149,25 +149,22 @@ impl Engine {
 
     /// Writes every commit so far to table segments, so that the tables no longer need the log.
     pub fn flush(&self) -> Result<()> {
-        self.check_writable()?;
-        self.core().writing()?.flush_beyond(0)
+        self.core().writing()?.while_open(|writing| writing.flush_beyond(0))
     }
 
     /// Returns once the flushes and compactions that are due have been done.
     pub fn settle(&self) -> Result<()> {
-        self.check_writable()?;
-        let writing = self.core().writing()?;
-        writing.flush_beyond(u64::MAX)?;
-        writing.attempt(|| writing.compact_due());
-        writing.writer.check_healthy()
+        self.core().writing()?.while_open(|writing| {
+            writing.flush_beyond(u64::MAX).map(|()| writing.attempt(|| writing.compact_due()))
+        })
     }
 
     /// Flushes, and merges all table segments into one run, which frees the space of old rows.
     pub fn compact(&self) -> Result<()> {
-        self.flush()?;
-        let writing = self.core().writing()?;
-        writing.attempt(|| writing.tables.compact(Extent::Everything).map(drop));
-        writing.writer.check_healthy()
+        self.core().writing()?.while_open(|writing| {
+            let merge = || writing.tables.compact(Extent::Everything).map(drop);
+            writing.flush_beyond(0).map(|()| writing.attempt(merge))
+        })
     }
 
     /// Stops all further writes, for a failure in a layer above after which none is safe.
@@ -244,6 +241,14 @@ impl Core {
 }
 
 impl Writing<'_> {
+    /// Does a caller's maintenance. Closing waits for it, or it could replace the next writer's manifest.
+    fn while_open(self, work: impl FnOnce(Self) -> Result<()>) -> Result<()> {
+        let _no_closing_meanwhile = self.writer.lock.read();
+        self.writer.check_open()?;
+        work(self)?;
+        self.writer.check_healthy()
+    }
+
     /// Flushes the current memtable if it holds back more log than `log_bytes`, and waits for every
     /// flush that is due.
     fn flush_beyond(self, log_bytes: u64) -> Result<()> {
@@ -258,7 +263,7 @@ impl Writing<'_> {
 
     fn close(self) -> Result<()> {
         let Self { tables, writer } = self;
-        let mut lock = writer.lock.lock();
+        let mut lock = writer.lock.write();
         let Some(_held_to_the_end) = lock.take() else { return writer.check_healthy() };
         let last = {
             let sequencer = writer.sequencer.lock();
@@ -268,7 +273,6 @@ impl Writing<'_> {
         let drained = self.wait_durable(last);
         self.attempt(|| self.flush_beyond(FLUSH_AT_CLOSE_BYTES));
         writer.maintenance.stop();
-        let _no_compaction_under_way = tables.compacting.lock();
         if let Some(mut log) = writer.log.lock().take() {
             self.attempt(|| {
                 let checkpoint = tables.checkpoint.lock().clone();

@@ -3,13 +3,11 @@
 //! It writes nothing, and holds nothing back: if the writer removes a file that it was about to
 //! read, it starts again from the newer manifest.
 
-use std::sync::Arc;
-
 use super::manifest::Manifest;
 use super::recovery::{load, missing_manifest, replay};
 use super::sequencer::Sequencer;
 use super::tables::Tables;
-use crate::env::{Directory, MemoryFileSystem};
+use crate::env::Directory;
 use crate::error::{Error, Result};
 use crate::log::{Beacon, LogPosition, LogReader, find_end};
 use crate::options::Options;
@@ -31,7 +29,8 @@ fn read_manifest(root: &Directory) -> Result<Manifest> {
     Manifest::read(root)?.ok_or_else(|| missing_manifest(root))
 }
 
-fn persistently<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+/// Tries again after a failure that the writer may have caused by removing or reusing a file.
+pub(super) fn persistently<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     for _ in 1..ATTEMPTS {
         match attempt() {
             Err(error) if error.is_not_found() || matches!(error, Error::Corrupt { .. }) => {
@@ -46,7 +45,7 @@ fn persistently<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
 impl Follower {
     pub(super) fn open(root: &Directory, options: &Options) -> Result<(Tables, Self)> {
         persistently(|| {
-            let drafts = Directory::new(Arc::new(MemoryFileSystem::default()), "drafts");
+            let drafts = Directory::new(options.file_system.scratch(), "a temporary file");
             let (tables, sequencer) = load(root, read_manifest(root)?, drafts, 0, options)?;
             let (start, memtable_bytes) = (sequencer.head.position, options.memtable_bytes());
             let mut follower = Self {

@@ -106,6 +106,7 @@ impl Maintenance {
     /// Returns once the threads have done all that is due, and ended.
     pub(super) fn stop(&self) {
         self.jobs.lock().take();
+        let _no_job_is_run_inline = self.queue.lock();
         for thread in self.threads.lock().drain(..) {
             let _panics_are_caught_inside = thread.join();
         }

@@ -1,7 +1,8 @@
 //! An open store: how its log, tree and catalog are recovered, committed to, and kept in shape.
 //!
-//! Locks are taken in this order: the turn, the sequencer, compaction, the manifest, the views.
+//! Locks are taken in this order: the turn, the writer's lock, the sequencer, compaction, the manifest, the views.
 
+mod backup;
 mod commit;
 mod counters;
 mod engine;
@@ -15,6 +16,7 @@ mod verify;
 mod view;
 mod writer;
 
+pub use backup::DerivedFiles;
 pub use commit::Committed;
 pub(crate) use commit::Proposal;
 pub(crate) use counters::Counters;

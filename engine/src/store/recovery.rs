@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::Counters;
 use super::manifest::{self, LOG_DIRECTORY, Manifest, TABLES_DIRECTORY};
 use super::sequencer::{Commit, Sequencer};
-use super::tables::{Extent, FlushJob, Tables};
+use super::tables::{Extent, FlushJob, Tables, is_table_file};
 use super::view::{Head, Views};
 use super::writer::Writer;
 use crate::env::{Directory, Lock, OpenMode};
@@ -25,6 +25,7 @@ use crate::options::{Access, Options};
 use crate::tx::{Spill, WriteSet};
 use crate::types::DateTime;
 
+pub(super) const LOCK_NAME: &str = "lock";
 const REPLAY_RUN_BYTES: usize = 1 << 20;
 
 /// Takes the writer's lock, creates the store if that is wanted, and recovers it.
@@ -35,7 +36,7 @@ pub(super) fn open_for_writing(root: &Directory, options: &Options) -> Result<(T
         return Err(missing_manifest(root));
     }
     // The lock file is never removed: another writer may be waiting on it.
-    let lock = root.open("lock", OpenMode::Write)?;
+    let lock = root.open(LOCK_NAME, OpenMode::Write)?;
     if !lock.lock(Lock::Exclusive, options.lock_wait)? {
         return Err(Error::Locked { path: root.path().to_owned() });
     }
@@ -156,7 +157,9 @@ pub(super) fn publish(tables: &Tables, head: Head) {
 /// Why there is no manifest: there is no store, or the store has lost it.
 pub(super) fn missing_manifest(root: &Directory) -> Error {
     let files = LogFiles::new(root.child(LOG_DIRECTORY), 0, 0);
-    match files.discover().and_then(|()| files.has_history()) {
+    let has_segments =
+        || Ok(root.child(TABLES_DIRECTORY).list()?.iter().any(|name| is_table_file(name)));
+    match files.discover().and_then(|()| Ok(files.has_history()? || has_segments()?)) {
         Ok(false) => Error::NoStore { path: root.path().to_owned() },
         Ok(true) => Error::corrupt(&root.path().join(manifest::NAME), "it is missing"),
         Err(error) => error,

@@ -58,6 +58,13 @@ pub(super) fn dead_segment(runs: &[Arc<Run>], catalog: &Catalog) -> Option<usize
     })
 }
 
+/// Whether `name` is that of a segment or a spilled transaction.
+pub(super) fn is_table_file(name: &str) -> bool {
+    name.split_once('.').is_some_and(|(id, kind)| {
+        id.len() == 16 && u64::from_str_radix(id, 16).is_ok() && ["rows", "spill"].contains(&kind)
+    })
+}
+
 impl Tables {
     pub(super) fn run_count(&self) -> usize {
         self.views.durable().tree.runs.len()
@@ -140,17 +147,10 @@ impl Tables {
         let named: HashSet<_> =
             segment_ids(&self.views.durable().tree.runs).map(SegmentId::file_name).collect();
         let directory = &self.spill.files.directory;
-        let is_ours = |name: &str| {
-            name.split_once('.').is_some_and(|(id, kind)| {
-                id.len() == 16
-                    && u64::from_str_radix(id, 16).is_ok()
-                    && ["rows", "spill"].contains(&kind)
-            })
-        };
         directory
             .list()?
             .iter()
-            .filter(|&name| is_ours(name) && !named.contains(name))
+            .filter(|&name| is_table_file(name) && !named.contains(name))
             .try_for_each(|name| directory.remove(name))
     }
 

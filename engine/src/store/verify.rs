@@ -1,8 +1,8 @@
 //! Checking everything that the engine has on disk.
 
 use super::Engine;
-use super::manifest::{Manifest, TABLES_DIRECTORY};
-use super::recovery::missing_manifest;
+use super::backup::StoredCheckpoint;
+use super::manifest::TABLES_DIRECTORY;
 use crate::catalog::{KeyCodec, Table};
 use crate::error::{Error, Result};
 use crate::lsm::{Direction, KeyRange, Probe};
@@ -12,19 +12,18 @@ impl Engine {
     /// Checks every checksum of the manifest, the table segments and the log, that every row can be
     /// read, and that every index agrees with its table. Writers may go on meanwhile.
     pub fn verify(&self) -> Result<()> {
-        Manifest::read(self.directory())?.ok_or_else(|| missing_manifest(self.directory()))?;
-        let view = self.durable_view();
-        view.tree
-            .runs
-            .iter()
-            .flat_map(|run| &run.segments)
+        // The files are opened afresh: a mapping outlives the removal of its file.
+        StoredCheckpoint::read(self.directory())?
+            .segments()
             .try_for_each(|segment| segment.verify())?;
+        self.refresh()?;
         self.verify_log()?;
-        let snapshot = Snapshot::new(view);
+        let snapshot = self.snapshot();
         snapshot.catalog().tables().try_for_each(|table| self.verify_table(&snapshot, table))
     }
 
-    fn verify_log(&self) -> Result<()> {
+    /// Checks every record of the log that is kept.
+    pub fn verify_log(&self) -> Result<()> {
         let log = self.log();
         let (end, mut reader) = (log.durable().position, log.reader(log.start()));
         loop {

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use parking_lot::{Mutex, ReentrantMutex};
+use parking_lot::{Mutex, ReentrantMutex, RwLock};
 
 use super::commit::Queued;
 use super::maintenance::Maintenance;
@@ -27,7 +27,7 @@ pub(super) struct Writer {
     pub(super) epoch: u64,
     pub(super) maintenance: Maintenance,
     /// The writer's lock, held until the last worker has ended.
-    pub(super) lock: Mutex<Option<NamedFile>>,
+    pub(super) lock: RwLock<Option<NamedFile>>,
     pub(super) closed: AtomicBool,
     failure: OnceLock<String>,
 }
@@ -49,7 +49,7 @@ impl Writer {
             log: Mutex::new(Some(log)),
             epoch,
             maintenance: Maintenance::new(background),
-            lock: Mutex::new(Some(lock)),
+            lock: RwLock::new(Some(lock)),
             closed: AtomicBool::new(false),
             failure: OnceLock::new(),
         }

@@ -4,6 +4,7 @@ mod concurrency;
 mod constraints;
 mod ddl;
 mod model;
+mod races;
 mod recovery;
 mod statements;
 mod support;

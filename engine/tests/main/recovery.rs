@@ -67,6 +67,39 @@ fn a_lost_manifest_is_not_taken_for_a_new_store() {
 }
 
 #[test]
+fn segments_are_not_cleared_away_when_the_manifest_and_the_log_are_both_lost() {
+    let (options, root, ..) = three_commits();
+    open(&options).flush().unwrap();
+    let (log, tables) = (root.child("log"), root.child("tables"));
+    root.remove("manifest").unwrap();
+    log.list().unwrap().iter().for_each(|name| log.remove(name).unwrap());
+    assert!(matches!(Engine::open("store", options), Err(Error::Corrupt { .. })));
+    assert_eq!(tables.list().unwrap().len(), 1);
+}
+
+#[test]
+fn verifying_notices_that_a_file_in_use_is_gone() {
+    let (options, root, ..) = three_commits();
+    let (engine, tables) = (open(&options), root.child("tables"));
+    engine.flush().unwrap();
+    let segment = tables.list().unwrap().remove(0);
+    tables.remove(&segment).unwrap();
+    assert!(engine.verify().unwrap_err().to_string().contains(&segment));
+}
+
+#[test]
+fn a_reader_replays_a_commit_larger_than_its_memory_and_writes_nothing_to_the_store() {
+    let directory = tempfile::tempdir().unwrap();
+    let writer = Engine::open(directory.path(), Options::default()).unwrap();
+    let table = create(&writer, pairs("t"));
+    write(&writer, |tx| (0..2000).try_for_each(|id| tx.insert(&table, (id, id)))).unwrap();
+    let small = Options { memory_budget_bytes: 256 << 10, ..Options::default() };
+    let reader = Engine::open(directory.path(), Options { access: Access::ReadOnly, ..small });
+    assert_eq!(rows(&reader.unwrap(), &table), rows(&writer, &table));
+    assert!(writer.directory().child("tables").list().unwrap().is_empty());
+}
+
+#[test]
 fn there_is_one_writer_and_only_it_creates() {
     let parent = tempfile::tempdir().unwrap();
     let path = parent.path().join("a/b");
