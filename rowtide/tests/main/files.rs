@@ -9,7 +9,7 @@ use rowtide::cdc::Error as Refusal;
 use rowtide::env::{File, FileSystem, MemoryFileSystem, OpenMode};
 use rowtide::{Access, CaptureOptions, Error, Isolation, Options, Store};
 
-use crate::support::{MAIN, Shop, assert_refused, ids, two_columns};
+use crate::support::{MAIN, Shop, assert_refused, ids, noise, numbers, two_columns};
 
 fn on_disk(directory: &Path) -> Shop {
     Shop::with(directory, Options::default(), CaptureOptions::default())
@@ -33,6 +33,31 @@ fn many_openings_leave_few_files() {
     assert_eq!(shop.ids(), Vec::from_iter(0..150));
     assert!(segments(&shop, "changes").len() <= 3, "{:?}", shop.files("changes"));
     assert!(shop.bytes_in("changes") < 150 * 40, "{:?}", shop.files("changes"));
+}
+
+#[test]
+fn a_large_section_has_its_own_file_which_only_cleanup_touches() {
+    let mut shop = Shop::new();
+    let mut rng = fastrand::Rng::with_seed(1);
+    shop.insert(0);
+    shop.store.flush().unwrap();
+    let noise: Vec<_> = (1..=40).map(|id| (id, noise(&mut rng, 80_000))).collect();
+    shop.store
+        .write(|tx| noise.iter().try_for_each(|row| tx.insert(&shop.table, row.clone())))
+        .unwrap();
+    shop.store.flush().unwrap();
+    let large = shop.files("changes").into_iter().find(|(_, bytes)| *bytes > 2 << 20).unwrap();
+
+    let mut last = None;
+    for id in 41..45 {
+        last = Some(shop.insert(id));
+        shop.reopen();
+    }
+    assert_eq!(shop.ids(), Vec::from_iter(0..45));
+    assert!(shop.files("changes").contains(&large) && segments(&shop, "changes").len() == 2);
+    shop.edit(|cdc, tx| cdc.discard_before(tx, &shop.instance(), last.unwrap())).unwrap();
+    shop.store.flush().unwrap();
+    assert!(shop.bytes_in("changes") < 4096, "{:?}", shop.files("changes"));
 }
 
 #[test]
@@ -99,7 +124,7 @@ fn a_damaged_segment_is_named_and_capture_goes_on() {
     let everything =
         shop.changes().all(..).and_then(|batches| batches.collect::<Result<Vec<_>, _>>());
     assert!(everything.unwrap_err().to_string().contains(&name));
-    assert_eq!(crate::support::numbers(shop.changes().all(later..).unwrap(), "id"), [2]);
+    assert_eq!(numbers(shop.changes().all(later..).unwrap(), "id"), [2]);
 }
 
 #[test]
