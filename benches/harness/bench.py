@@ -1,0 +1,65 @@
+"""What the rows of one run share."""
+
+import dataclasses
+import pathlib
+import time
+from collections.abc import Callable
+
+from . import modules, peers
+from .history import History
+
+KEY_KINDS = ["bigint", "text"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Row:
+    """One line of the table."""
+
+    name: str
+    #: "changes/s" and the like for samples in seconds; "bytes" for samples in bytes.
+    unit: str
+    #: Gives the amount of work in a sample, and each contestant's samples by its name.
+    measure: Callable[[], tuple[int, dict[str, list[float]]]]
+
+
+@dataclasses.dataclass
+class Bench:
+    seed: int
+    scale: float
+    repeats: int
+    directory: pathlib.Path
+    _histories: dict = dataclasses.field(default_factory=dict)
+
+    def scaled(self, count, step=1):
+        """`count` at this run's scale, as a positive multiple of `step`."""
+        return max(1, round(count * self.scale / step)) * step
+
+    def workload(self, key):
+        """The arguments that give every program the same table."""
+        return {"seed": self.seed, "key": key, "rows": self.scaled(1_000_000)}
+
+    def history(self, key):
+        """The history for reads, written when it is first asked for."""
+        if key not in self._histories:
+            self._histories[key] = History(self, key)
+        return self._histories[key]
+
+
+def contestants(function):
+    """Rowtide and the peers that define `function`, as that function by their names."""
+    taking_part = [peer for peer in modules(peers) if hasattr(peer, function)]
+    return {peer.NAME: getattr(peer, function) for peer in taking_part}
+
+
+def timed(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def short(count):
+    """10000 as 10k."""
+    for size, suffix in [(1_000_000, "M"), (1_000, "k")]:
+        if count >= size:
+            return f"{count / size:g}{suffix}"
+    return str(count)

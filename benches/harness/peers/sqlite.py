@@ -1,0 +1,9 @@
+"""SQLite with triggers; native/src/bin/sqlite.rs has its settings."""
+
+from .. import programs
+
+NAME = "SQLite with triggers"
+
+
+def write(**arguments):
+    return programs.seconds(programs.native("sqlite"), **arguments)[0]

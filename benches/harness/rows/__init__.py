@@ -1,0 +1,1 @@
+"""The kinds of work. Each module has `rows(bench)`, which lists `Row`s without measuring yet."""

@@ -1,0 +1,18 @@
+//! Rowtide's side of the comparison with peers. The harness calls it with `task=NAME`.
+
+mod history;
+mod reads;
+
+use rowtide_benches::Shop;
+use rowtide_workload::{Arguments, Result, measure_writes};
+
+fn main() -> Result {
+    let arguments = Arguments::of_process();
+    match arguments.get::<String>("task")?.as_str() {
+        "writes" => measure_writes::<Shop>(&arguments),
+        "history" => history::write(&arguments),
+        "reads" => reads::measure(&arguments),
+        "answer" => reads::answer(&arguments),
+        other => Err(format!("there is no task {other:?}").into()),
+    }
+}

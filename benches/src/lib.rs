@@ -1,0 +1,151 @@
+//! The "orders" workload on Rowtide, with its default settings and through its public API.
+
+use std::path::Path;
+
+use arrow_array::RecordBatch;
+use rowtide::types::arrow::ColumnReader;
+use rowtide::{
+    CaptureOptions, Changes, ColumnDef, DateTime, Decimal, Lsn, Scan, Store, Table, TableDef, Time,
+    Type, Value,
+};
+use rowtide_workload::{COLUMNS, Change, Field, KeyKind, Order, Result, Writer};
+
+const PRICE: usize = 4;
+const UPDATED_AT: usize = 5;
+const LOAD_COMMIT_ROWS: usize = 10_000;
+
+/// The types of [`COLUMNS`].
+pub fn types(key_kind: KeyKind) -> [Type; COLUMNS.len()] {
+    let key = if key_kind == KeyKind::BigInt { Type::BigInt } else { Type::Text };
+    let price = Type::Decimal { precision: 9, scale: 2 };
+    [key, Type::BigInt, Type::Text, Type::Int, price, Type::DateTime2(6), Type::Text, Type::Text]
+}
+
+/// A column of `row` as Rowtide takes it.
+#[inline]
+pub fn value(row: &Order, column: usize) -> Value<'_> {
+    match (row.field(column), column) {
+        (Field::Null, _) => Value::Null,
+        (Field::Text(text), _) => text.into(),
+        (Field::Int(cents), PRICE) => Decimal::new(cents.into(), 2).into(),
+        (Field::Int(time), UPDATED_AT) => {
+            DateTime::UNIX_EPOCH.saturating_add_ticks(time * Time::TICKS_PER_MICROSECOND).into()
+        }
+        (Field::Int(number), _) => number.into(),
+    }
+}
+
+/// All of `row` as Rowtide takes it.
+#[inline]
+pub fn values(row: &Order) -> [Value<'_>; COLUMNS.len()] {
+    std::array::from_fn(|column| value(row, column))
+}
+
+fn field<'a>(value: &'a Value) -> Field<'a> {
+    match value {
+        Value::Int(number) => Field::Int(*number),
+        Value::Text(text) => Field::Text(text),
+        Value::Decimal(price) => Field::Int(price.mantissa as i64),
+        Value::DateTime(time) => Field::Int(time.ticks() / Time::TICKS_PER_MICROSECOND),
+        _ => Field::Null,
+    }
+}
+
+fn visit_batch(batch: &RecordBatch, mut visit: impl FnMut(&[Field])) -> Result {
+    let readers = batch
+        .columns()
+        .iter()
+        .map(|array| Ok(ColumnReader::new(array)?))
+        .collect::<Result<Vec<_>>>()?;
+    for row in 0..batch.num_rows() {
+        let values =
+            readers.iter().map(|reader| Ok(reader.value(row)?)).collect::<Result<Vec<_>>>()?;
+        visit(&Vec::from_iter(values.iter().map(field)));
+    }
+    Ok(())
+}
+
+/// A store with the captured table `orders`.
+pub struct Shop {
+    /// The store.
+    pub store: Store,
+    /// The table.
+    pub orders: Table,
+    /// Its changes.
+    pub changes: Changes,
+}
+
+impl Shop {
+    /// Opens what [`Writer::load`] made.
+    pub fn open(directory: &Path) -> Result<Self> {
+        let store = Store::open(directory)?;
+        Ok(Self { orders: store.table("orders")?, changes: store.changes("orders")?, store })
+    }
+
+    /// Commits the changes as one transaction, and gives its LSN.
+    pub fn write(&self, changes: &[Change]) -> Result<Lsn> {
+        let orders = &self.orders;
+        let committed = self.store.write(|tx| {
+            tx.prefetch(orders, changes.iter().map(|change| value(change.row(), 0)));
+            changes.iter().try_for_each(|change| match change {
+                Change::Insert(row) => tx.insert(orders, values(row)),
+                Change::Update(row, _) => {
+                    let assignments =
+                        change.columns().map(|column| (COLUMNS[column], value(row, column)));
+                    tx.update(orders, value(row, 0), assignments).map(drop)
+                }
+                Change::Delete(row) => tx.delete(orders, value(row, 0)).map(drop),
+            })
+        })?;
+        Ok(committed.lsn.ok_or("a commit changed nothing")?)
+    }
+}
+
+impl Writer for Shop {
+    fn load(directory: &Path, key_kind: KeyKind, rows: &[Order]) -> Result<Self> {
+        let store = Store::open(directory)?;
+        let column =
+            |(name, ty)| ColumnDef { nullable: name == "note", ..ColumnDef::new(name, ty) };
+        let columns = COLUMNS.into_iter().zip(types(key_kind)).map(column);
+        let orders = store.create_table(
+            columns.fold(TableDef::new("orders"), TableDef::with_column).primary_key(["id"]),
+        )?;
+        for rows in rows.chunks(LOAD_COMMIT_ROWS) {
+            store.write(|tx| rows.iter().try_for_each(|row| tx.insert(&orders, values(row))))?;
+        }
+        let changes = store.enable_capture(&orders, CaptureOptions::default())?;
+        store.flush()?;
+        store.engine().settle()?;
+        Ok(Self { store, orders, changes })
+    }
+
+    fn commit(&mut self, changes: &[Change]) -> Result {
+        self.write(changes).map(drop)
+    }
+
+    /// Even the last, open block of changes is compressed and synced.
+    fn settle(&mut self) -> Result {
+        self.store.cdc().flush()?;
+        Ok(self.store.engine().settle()?)
+    }
+
+    fn visit_rows(&mut self, visit: &mut dyn FnMut(&[Field])) -> Result {
+        let snapshot = self.store.snapshot();
+        snapshot
+            .scan(&self.orders, Scan::all())?
+            .batches()
+            .try_for_each(|batch| visit_batch(&batch?, &mut *visit))
+    }
+
+    fn visit_changes(&mut self, visit: &mut dyn FnMut(u8, &[Field])) -> Result {
+        let operation_and_row = [2].into_iter().chain(4..4 + COLUMNS.len());
+        for batch in self.changes.query_all().update_old().project(operation_and_row).read(..)? {
+            visit_batch(&batch?, |fields| {
+                if let [Field::Int(operation), row @ ..] = fields {
+                    visit(*operation as u8, row);
+                }
+            })?;
+        }
+        Ok(())
+    }
+}

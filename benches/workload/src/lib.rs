@@ -1,0 +1,17 @@
+//! The "orders" workload, and the one way in which every writer is timed and checked.
+//!
+//! It depends on no store, so Rowtide and its native peers run the very same code. The same seed
+//! gives the same changes in every program.
+
+mod arguments;
+mod order;
+mod orders;
+mod writes;
+
+pub use arguments::Arguments;
+pub use order::{COLUMNS, Change, Field, KeyKind, Order};
+pub use orders::Orders;
+pub use writes::{Writer, measure_writes};
+
+/// A benchmark only reports its errors.
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
