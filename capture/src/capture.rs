@@ -1,14 +1,16 @@
 //! The handle on a store's capture: opening, closing, and keeping it up to date.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 
 use parking_lot::Mutex;
 use rowtide_engine::types::DateTime;
-use rowtide_engine::{Background, Engine};
+use rowtide_engine::{Background, Engine, Lsn};
 
+use crate::archive::ChangeFiles;
 use crate::background;
 use crate::catalog::Guard;
 use crate::error::Result;
@@ -94,9 +96,14 @@ impl Capture {
         self.pipeline().flush()
     }
 
-    /// Checks the checksum of every stored change.
+    /// Checks and decodes every stored change.
     pub fn verify(&self) -> Result<()> {
         self.pipeline().verify()
+    }
+
+    /// Copies the whole store, as [`Engine::backup`] says.
+    pub fn backup(&self, path: &Path) -> Result<Lsn> {
+        Ok(self.engine().backup(path, || Ok(ChangeFiles::pin(self.engine())?))?)
     }
 
     /// Flushes and stops, for all clones, and reports any error from the background. Close capture

@@ -21,6 +21,7 @@ mod error;
 mod history;
 mod jobs;
 mod pipeline;
+mod salvage;
 
 pub use capture::Capture;
 pub use catalog::{
@@ -32,3 +33,4 @@ pub use error::{Error, Result};
 pub use history::{Commit, CommitIndex, Commits, View};
 pub use jobs::{Hold, ScanLimits};
 pub use pipeline::{ScanError, ScanSession};
+pub use salvage::Loss;

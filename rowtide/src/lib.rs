@@ -43,7 +43,7 @@ pub use store::Store;
 pub mod cdc {
     pub use rowtide_capture::{
         Capture, CaptureOptions, CapturedColumn, Commit, CommitIndex, Commits, DdlEvent, Enabled,
-        Error, Hold, Instance, Job, JobChanges, JobKind, JobSetting, JobSettings, NetChanges,
+        Error, Hold, Instance, Job, JobChanges, JobKind, JobSetting, JobSettings, Loss, NetChanges,
         Outcome, Result, Retention, ScanError, ScanLimits, ScanSession, View, filegroups,
         is_enabled, is_tracked, jobs, parse_column_list,
     };

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use crate::cdc::{self, Capture, Instance};
 use crate::types::DateTime;
 use crate::{
-    CaptureOptions, Catalog, Changes, Committed, Engine, EngineError, Error, Isolation, Options,
-    Result, RowRules, Snapshot, Table, TableDef, TableName, Transaction,
+    Access, CaptureOptions, Catalog, Changes, Committed, Engine, EngineError, Error, Isolation,
+    Lsn, Options, Result, RowRules, Snapshot, Table, TableDef, TableName, Transaction,
 };
 
 /// One directory of tables and their changes. Clones share it, and it closes when the last clone
@@ -166,6 +166,25 @@ impl Store {
     pub fn verify(&self) -> Result<()> {
         self.engine().verify()?;
         Ok(self.capture.verify()?)
+    }
+
+    /// Copies the store to a new or empty directory, while writes go on in any process. The copy
+    /// is a store with every commit acknowledged before this call; the last one is returned.
+    pub fn backup(&self, path: impl AsRef<Path>) -> Result<Lsn> {
+        Ok(self.capture.backup(path.as_ref())?)
+    }
+
+    /// Mends the changes of a store that no writer has open, and says which it had to give up: an
+    /// instance loses all up to its last damaged one, unless the log still has that. Damaged
+    /// tables are an error, and need a backup.
+    pub fn salvage(path: impl AsRef<Path>, options: Options) -> Result<Vec<cdc::Loss>> {
+        let engine = Engine::open(path, Options { access: Access::Write, ..options })?;
+        engine.verify_tables()?;
+        let (capture, losses) = Capture::salvage(engine)?;
+        let store = Self { capture };
+        // This retires a damaged log file that nothing needs.
+        store.flush()?;
+        store.close().map(|()| losses)
     }
 
     /// The tables and the log.

@@ -16,7 +16,11 @@ pub(super) struct Folders {
 
 impl Folders {
     pub(super) fn new(engine: &Engine) -> Self {
-        Self { store: engine.directory().clone(), store_id: engine.store_id() }
+        Self::of(engine.directory().clone(), engine.store_id())
+    }
+
+    pub(super) fn of(store: Directory, store_id: u64) -> Self {
+        Self { store, store_id }
     }
 
     /// The directory of a filegroup's folder, or else the default one, which has the manifest too.

@@ -30,7 +30,7 @@ impl Progress {
 #[derive(Debug, Default, Archive, Serialize, Deserialize)]
 pub(super) struct Manifest {
     pub(super) store_id: u64,
-    /// Rises with every checkpoint.
+    /// Changes with every checkpoint.
     pub(super) generation: u64,
     pub(super) next_segment: u64,
     pub(super) progress: Progress,

@@ -26,15 +26,16 @@ pub(super) struct Census {
 struct Usage {
     segment: Arc<Segment>,
     bytes: u64,
-    sections: u64,
+    extents: Vec<Extent>,
 }
 
 impl Census {
     pub(super) fn count_stored(&mut self, extent: &Extent) {
-        let unused = || Usage { segment: Arc::clone(&extent.segment), bytes: 0, sections: 0 };
+        let unused =
+            || Usage { segment: Arc::clone(&extent.segment), bytes: 0, extents: Vec::new() };
         let usage = self.segments.entry(extent.record.segment).or_insert_with(unused);
         usage.bytes = usage.bytes.saturating_add(extent.record.live_bytes);
-        usage.sections += 1;
+        usage.extents.push(extent.clone());
     }
 
     pub(super) fn count_fresh(&mut self, folder: Option<&str>, bytes: u64) {
@@ -48,15 +49,17 @@ impl Census {
         let mut usages: Vec<_> = self.segments.into_values().collect();
         usages.sort_by_key(|usage| usage.bytes);
         let mut chosen = BTreeSet::new();
-        for Usage { segment, bytes, sections } in usages {
+        for Usage { segment, bytes, extents } in usages {
             let merged = self.fresh_bytes.entry(segment.record.folder.clone()).or_default();
-            let is_small = bytes / sections < LARGE_SECTION_BYTES
+            let is_small = bytes / (extents.len() as u64) < LARGE_SECTION_BYTES
                 && merged.saturating_add(bytes) <= MAX_MERGED_BYTES;
             let is_worth_merging =
                 is_small && *merged > 0 && bytes <= (2 * *merged).max(TINY_BYTES);
             let is_wasteful = bytes < segment.record.page_bytes / 4 * 3;
-            // A damaged segment is left to those who read it, and does not stop capture.
-            if (is_worth_merging || is_wasteful) && segment.verify().is_ok() {
+            // Damage that is still wanted is left to those who read it, and does not stop capture.
+            if (is_worth_merging || is_wasteful || segment.is_known_damaged())
+                && (segment.verify().is_ok() || extents.iter().all(Extent::is_readable))
+            {
                 *merged += if is_small { bytes } else { 0 };
                 chosen.insert(segment.record.id);
             }

@@ -4,7 +4,9 @@
 //! the manifest, and only then release the log and remove what the manifest no longer lists. So
 //! after a crash the manifest's segments and the log from its marks hold each change exactly once.
 
+mod backup;
 mod checkpoint;
+mod damage;
 mod folders;
 mod manifest;
 mod merge;
@@ -14,9 +16,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+use rowtide_engine::log::LogPosition;
 use rowtide_engine::{Access, Engine, Error, ObjectId};
 
+pub(crate) use backup::ChangeFiles;
 pub(crate) use checkpoint::Checkpoint;
+pub(crate) use damage::{Marks, plan_rebuild};
 pub(crate) use manifest::Progress;
 pub(crate) use segment::{Extent, Segment};
 
@@ -56,8 +61,8 @@ impl Archive {
         self.folders.create(None)?;
         // The last writer may have died before its manifest was durable.
         self.folders.directory(None).sync()?;
-        let manifest = self.read_manifest()?;
-        self.check_against_log(&manifest, engine)?;
+        let manifest = self.read_or_renew_manifest(engine)?;
+        self.check_not_ahead(&manifest, engine)?;
         let (progress, stored) = self.adopt(manifest)?;
         self.remove_orphans()?;
         engine.log().release_before(progress.oldest_needed());
@@ -68,7 +73,8 @@ impl Archive {
     fn load_beside_writer(&mut self, engine: &Engine) -> Result<Option<(Progress, Stored)>> {
         let mut loaded = None;
         loop {
-            let manifest = self.read_manifest()?;
+            let (log_start, manifest) = (engine.log().start(), self.read_manifest()?);
+            self.check_not_behind(&manifest, log_start)?;
             engine.refresh()?;
             if manifest.generation == self.generation {
                 return Ok(loaded);
@@ -96,13 +102,14 @@ impl Archive {
         }
     }
 
-    fn check_against_log(&self, manifest: &Manifest, engine: &Engine) -> Result<(), Error> {
-        if manifest.progress.oldest_needed() < engine.log().start() {
+    /// `log_start` must be from before the manifest was read.
+    fn check_not_behind(&self, manifest: &Manifest, log_start: LogPosition) -> Result<(), Error> {
+        if manifest.progress.oldest_needed() < log_start {
             return Err(self.damaged(
                 "it is missing or out of date, or the oldest log files that it needs are gone",
             ));
         }
-        self.check_not_ahead(manifest, engine)
+        Ok(())
     }
 
     fn check_not_ahead(&self, manifest: &Manifest, engine: &Engine) -> Result<(), Error> {
@@ -165,7 +172,7 @@ impl Archive {
             self.segments().into_iter().partition(|segment| used.contains(&segment.record.id));
         let manifest = Manifest {
             store_id: self.folders.store_id,
-            generation: self.generation + 1,
+            generation: self.generation.wrapping_add(1),
             next_segment: self.next_segment,
             progress: checkpoint.progress.clone(),
             segments: kept

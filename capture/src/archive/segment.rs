@@ -3,6 +3,7 @@
 //! A segment has one *section* for each run of one stream's pages in it, and a footer that lists
 //! them. It is mapped when first read, and removed when no manifest and no reader refers to it.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -11,8 +12,9 @@ use rowtide_engine::env::{self, Directory, FileKind, SealedFile, SealedWriter};
 use rowtide_engine::{Error, Lsn};
 
 use super::Folders;
+use crate::block::Block;
 use crate::error::Result;
-use crate::history::{Page, Summary};
+use crate::history::{CommitPage, Page, Summary};
 
 const KIND: FileKind = FileKind { magic: *b"RowtCdcS", version: 1, name: "change segment" };
 
@@ -49,6 +51,7 @@ pub(crate) struct Segment {
     seed: u64,
     contents: OnceLock<(Arc<SealedFile>, Sections)>,
     is_obsolete: AtomicBool,
+    has_failed: AtomicBool,
 }
 
 impl Segment {
@@ -61,6 +64,7 @@ impl Segment {
             seed,
             contents: OnceLock::new(),
             is_obsolete: AtomicBool::new(false),
+            has_failed: AtomicBool::new(false),
         }
     }
 
@@ -74,7 +78,14 @@ impl Segment {
     }
 
     pub(crate) fn verify(&self) -> Result<()> {
-        Ok(self.open()?.0.verify()?)
+        let outcome = self.open().and_then(|(file, _)| file.verify());
+        self.has_failed.store(outcome.is_err(), Ordering::Relaxed);
+        Ok(outcome?)
+    }
+
+    /// Whether its last verification failed.
+    pub(super) fn is_known_damaged(&self) -> bool {
+        self.has_failed.load(Ordering::Relaxed)
     }
 
     /// Says that the durable manifest no longer lists it.
@@ -157,6 +168,33 @@ impl Extent {
         Ok(())
     }
 
+    /// The last commit of its last page that cannot be read, among those that reach `floor`.
+    pub(super) fn damaged_through(&self, floor: Lsn) -> Option<Lsn> {
+        let last = match self.section() {
+            Ok((file, pages)) => {
+                &pages.iter().rfind(|page| file.read(page.range()).is_err())?.summary
+            }
+            Err(_) => self.last(),
+        };
+        Some(last.last_commit()).filter(|&last| last >= floor)
+    }
+
+    /// Whether the pages that are still wanted can all be read.
+    pub(super) fn is_readable(&self) -> bool {
+        self.damaged_through(self.record.live_from).is_none()
+    }
+
+    /// Decodes every page, to find what checksums cannot.
+    pub(super) fn decode(&self) -> Result<()> {
+        fn each<P: Page>(extent: &Extent) -> Result<()> {
+            Ok(extent.pages(|_| true)?.iter().try_for_each(P::verify)?)
+        }
+        match self.last() {
+            Summary::Changes(_) => each::<Block>(self),
+            Summary::Commits(_) => each::<CommitPage>(self),
+        }
+    }
+
     fn section(&self) -> Result<(&Arc<SealedFile>, &[PageRecord])> {
         let (file, sections) = self.segment.open()?;
         let pages = sections.get(self.record.section as usize);
@@ -170,9 +208,12 @@ impl Extent {
 }
 
 impl PageRecord {
+    fn range(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
     fn open<P: Page>(&self, file: &Arc<SealedFile>) -> Result<P> {
-        let page =
-            P::stored(Arc::clone(file), self.start as usize..self.end as usize, self.summary);
+        let page = P::stored(Arc::clone(file), self.range(), self.summary);
         Ok(page.ok_or_else(|| {
             Error::corrupt(file.path(), "it holds another kind of page than the manifest says")
         })?)

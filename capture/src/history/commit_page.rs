@@ -227,6 +227,10 @@ impl Page for CommitPage {
         )
     }
 
+    fn verify(&self) -> Result<()> {
+        self.commits().map(drop)
+    }
+
     fn join_small(tail: &mut Vec<Self>) -> Result<()> {
         while let [.., earlier, last] = &tail[..]
             && earlier.size() <= last.size()

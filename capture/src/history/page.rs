@@ -54,6 +54,9 @@ pub(crate) trait Page: Clone + Send + Sync + 'static {
     /// A page of just those rows, of which there must be some.
     fn since(&self, floor: Lsn) -> Result<Self>;
 
+    /// Decodes all of it.
+    fn verify(&self) -> Result<()>;
+
     /// Joins small pages at the end, which keeps the list short under a stream of tiny commits.
     fn join_small(tail: &mut Vec<Self>) -> Result<()>;
 
@@ -88,6 +91,10 @@ impl Page for Block {
 
     fn since(&self, floor: Lsn) -> Result<Self> {
         Block::since(self, floor)
+    }
+
+    fn verify(&self) -> Result<()> {
+        Block::verify(self)
     }
 
     fn join_small(tail: &mut Vec<Self>) -> Result<()> {

@@ -30,7 +30,7 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
-    pub(super) fn after(Durable { lsn, position }: Durable) -> Self {
+    pub(crate) fn after(Durable { lsn, position }: Durable) -> Self {
         Self { mark: Mark { lsn, position }, position }
     }
 

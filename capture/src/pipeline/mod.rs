@@ -17,6 +17,7 @@ mod budget;
 mod digest;
 mod lane;
 mod plan;
+mod rebuild;
 mod scanner;
 mod sessions;
 mod task;
@@ -35,7 +36,7 @@ pub(crate) use lane::{Cursor, LaneRecord, LaneState, Mark};
 pub(crate) use plan::{LanePlan, Plan};
 pub(crate) use task::{Task, Workers};
 
-use crate::archive::{Archive, Checkpoint};
+use crate::archive::{Archive, ChangeFiles, Checkpoint};
 use crate::catalog::LaneId;
 use crate::error::{Error, Result, contain};
 use crate::history::CommitIndex;
@@ -94,8 +95,16 @@ impl Pipeline {
     pub(crate) fn open(engine: Engine) -> Result<Self> {
         let mut archive = Archive::new(&engine);
         let (progress, stored) = archive.load(&engine)?.unwrap_or_default();
-        let scanner = Scanner::new(&engine, progress, stored)?;
-        Ok(Self {
+        let mut mended = None;
+        if engine.options().access != Access::ReadOnly {
+            match contain(|| rebuild::mended(&engine, &progress, &stored)) {
+                Ok(scanner) => mended = scanner,
+                Err(error) => tracing::warn!(%error, "no change segment can be rebuilt"),
+            }
+        }
+        let is_mended = mended.is_some();
+        let scanner = mended.map_or_else(|| Scanner::new(&engine, progress, stored), Ok)?;
+        let pipeline = Self {
             log: engine.log(),
             budget: Budget::new(engine.options()),
             workers: Workers::new(engine.options().background),
@@ -107,7 +116,12 @@ impl Pipeline {
             failure: OnceLock::new(),
             errors: Mutex::default(),
             engine,
-        })
+        };
+        if is_mended {
+            // A failure is on record, and reads go on.
+            pipeline.flush().ok();
+        }
+        Ok(pipeline)
     }
 
     pub(crate) fn engine(&self) -> &Engine {
@@ -219,9 +233,17 @@ impl Pipeline {
 
     /// Checks every stored byte.
     pub(crate) fn verify(&self) -> Result<()> {
-        self.catch_up(Scope::All)?;
+        ChangeFiles::pin(&self.engine)?.verify()?;
+        self.catch_up(Scope::All).map(drop)
+    }
+
+    /// Moves what is still wanted out of the segments that have damage elsewhere.
+    pub(crate) fn replace_damaged_segments(&self) -> Result<()> {
         let segments = self.archive.take().segments();
-        segments.iter().try_for_each(|segment| segment.verify())
+        let damaged = segments.iter().filter(|segment| segment.verify().is_err()).count();
+        drop(segments);
+        self.scanner.take().unsaved.frees_space |= damaged > 0;
+        self.flush()
     }
 
     /// Makes sure that no file is written from now on.

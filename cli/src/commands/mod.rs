@@ -1,8 +1,11 @@
 //! The subcommands, one file each.
 
+mod backup;
 mod changes;
 mod completions;
 mod import;
+mod salvage;
+mod verify;
 
 use clap::Subcommand;
 
@@ -12,6 +15,9 @@ use crate::failure::Failure;
 pub(crate) enum Command {
     Import(import::Import),
     Changes(changes::Changes),
+    Verify(verify::Verify),
+    Backup(backup::Backup),
+    Salvage(salvage::Salvage),
     Completions(completions::Completions),
 }
 
@@ -20,6 +26,9 @@ impl Command {
         match self {
             Self::Import(command) => command.run(),
             Self::Changes(command) => command.run(),
+            Self::Verify(command) => command.run(),
+            Self::Backup(command) => command.run(),
+            Self::Salvage(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

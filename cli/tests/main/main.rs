@@ -5,3 +5,4 @@ mod changes;
 mod import;
 mod manual;
 mod shell;
+mod upkeep;

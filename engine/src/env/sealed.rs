@@ -178,9 +178,10 @@ impl SealedFile {
         Ok(bytes)
     }
 
-    /// Checks every page afresh.
+    /// Checks every page afresh. One that fails can no longer be read, even if it once passed.
     pub fn verify(&self) -> Result<()> {
-        (0..self.footer.end.div_ceil(PAGE_BYTES)).try_for_each(|page| self.check_page(page))
+        let pages = 0..self.footer.end.div_ceil(PAGE_BYTES);
+        pages.map(|page| self.check_page(page)).fold(Ok(()), Result::and)
     }
 
     /// Verifies the file and writes a synced copy, even if it has been removed since it was opened.
@@ -204,6 +205,7 @@ impl SealedFile {
         let actual =
             page_checksum(&contents[start..contents.len().min(start + PAGE_BYTES)], self.id, page);
         if Fields(&checksums[page * 8..]).u64() != Some(actual) {
+            self.checked[page / 64].fetch_and(!(1 << (page % 64)), Ordering::Relaxed);
             return Err(Error::corrupt(
                 &self.path,
                 format_args!("the page at byte {start} fails its checksum"),

@@ -33,6 +33,7 @@ pub(crate) use record::{Closing, Cut, Extras, FRAGMENT_BYTES, Numbering};
 pub(crate) use tail::{find_end, repair_tail};
 pub(crate) use writer::LogWriter;
 
+use crate::error::Result;
 use crate::lsn::Lsn;
 use crate::watermark::Watermark;
 
@@ -138,6 +139,11 @@ impl Log {
     /// Reads from `from`, which is the start of a record.
     pub fn reader(&self, from: LogPosition) -> LogReader {
         LogReader::new(Arc::clone(&self.0.files), from)
+    }
+
+    /// Checks every durable record from `from` on.
+    pub fn verify_from(&self, from: LogPosition) -> Result<()> {
+        self.reader(from).visit_checked(self.durable().position, |_| Ok(()))
     }
 
     pub(crate) fn files(&self) -> &Arc<LogFiles> {

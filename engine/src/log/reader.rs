@@ -9,7 +9,7 @@ use super::record::{HEADER_BYTES, Header, Record, damaged};
 use crate::env::OpenMode;
 use crate::error::Result;
 
-const COPY_BYTES: usize = 1 << 20;
+const CHECKED_RUN_BYTES: usize = 1 << 20;
 
 /// Cuts the log into runs. It only finds the records' bounds; whoever decodes a run checks it.
 #[derive(Debug)]
@@ -84,15 +84,27 @@ impl LogReader {
 
     /// Checks the records from here, the start of a commit, up to `until`, and writes them durably
     /// to the empty log `copy`.
-    pub(crate) fn copy_to(mut self, copy: &LogFiles, until: LogPosition) -> Result<()> {
-        let (mut file, mut buffer) = (copy.add(self.position)?, Vec::new());
-        while let Some(run) = self.next_run(until, COPY_BYTES, buffer)? {
-            run.records().try_for_each(|record| record.map(drop))?;
+    pub(crate) fn copy_to(self, copy: &LogFiles, until: LogPosition) -> Result<()> {
+        let (mut file, files) = (copy.add(self.position)?, Arc::clone(&self.files));
+        self.visit_checked(until, |run| {
             file.file.write_at(&run.buffer[..run.len], file.offset_of(run.start))?;
-            if run.end() == until || self.files.locate(run.end())?.0 == run.end() {
+            if run.end() == until || files.locate(run.end())?.0 == run.end() {
                 file.file.sync()?;
                 file = copy.add(run.end())?;
             }
+            Ok(())
+        })
+    }
+
+    pub(super) fn visit_checked(
+        mut self,
+        until: LogPosition,
+        mut visit: impl FnMut(&LogRun) -> Result<()>,
+    ) -> Result<()> {
+        let mut buffer = Vec::new();
+        while let Some(run) = self.next_run(until, CHECKED_RUN_BYTES, buffer)? {
+            run.records().try_for_each(|record| record.map(drop))?;
+            visit(&run)?;
             buffer = run.into_buffer();
         }
         Ok(())

@@ -12,34 +12,27 @@ impl Engine {
     /// Checks every checksum of the manifest, the table segments and the log, that every row can be
     /// read, and that every index agrees with its table. Writers may go on meanwhile.
     pub fn verify(&self) -> Result<()> {
-        // The files are opened afresh: a mapping outlives the removal of its file.
-        StoredCheckpoint::read(self.directory())?
-            .segments()
-            .try_for_each(|segment| segment.verify())?;
-        self.refresh()?;
-        self.verify_log()?;
-        let snapshot = self.snapshot();
-        snapshot.catalog().tables().try_for_each(|table| self.verify_table(&snapshot, table))
-    }
-
-    /// Checks every record of the log that is kept.
-    pub fn verify_log(&self) -> Result<()> {
+        self.verify_tables()?;
         let log = self.log();
-        let (end, mut reader) = (log.durable().position, log.reader(log.start()));
-        loop {
-            match reader.next_run(end, 1 << 20, Vec::new()) {
-                Ok(Some(run)) => run.records().try_for_each(|record| record.map(drop))?,
-                Ok(None) => return Ok(()),
-                Err(error) => {
-                    // The writer may have retired the file, which is then no longer part of the store.
-                    let start = log.files().start_on_disk()?;
-                    if start <= reader.position() {
-                        return Err(error);
-                    }
-                    reader = log.reader(start);
-                }
+        let mut from = log.start();
+        while let Err(error) = log.verify_from(from) {
+            // The writer may have retired a file, which is then no longer part of the store.
+            let start = log.files().start_on_disk()?;
+            if start <= std::mem::replace(&mut from, start) {
+                return Err(error);
             }
         }
+        Ok(())
+    }
+
+    /// [`verify`](Self::verify) without the log.
+    pub fn verify_tables(&self) -> Result<()> {
+        // The files are opened afresh: a mapping outlives the removal of its file.
+        let checkpoint = StoredCheckpoint::read(self.directory())?;
+        checkpoint.segments().try_for_each(|segment| segment.verify())?;
+        self.refresh()?;
+        let snapshot = self.snapshot();
+        snapshot.catalog().tables().try_for_each(|table| self.verify_table(&snapshot, table))
     }
 
     fn verify_table(&self, snapshot: &Snapshot, table: &Table) -> Result<()> {

@@ -4,6 +4,7 @@ mod cleanup;
 mod commit_index;
 mod concurrency;
 mod ddl;
+mod durability;
 mod example;
 mod files;
 mod instances;

@@ -1,16 +1,9 @@
 //! The store against its model. `ROWTIDE_SEEDS=0..1000` tries more seeds.
 
-use std::ops::Range;
-
 use rowtide::{Access, Background, Options, Store};
 
 use crate::model::Workload;
-
-fn seeds(quick: Range<u64>) -> Range<u64> {
-    let Ok(text) = std::env::var("ROWTIDE_SEEDS") else { return quick };
-    let (start, end) = text.split_once("..").expect("seeds are written as 0..1000");
-    start.parse().unwrap()..end.parse().unwrap()
-}
+use crate::support::seeds;
 
 /// The smaller budgets make runs end inside commits, and flushes and checkpoints frequent.
 fn options(seed: u64, background: Background) -> Options {

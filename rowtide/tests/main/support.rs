@@ -147,3 +147,10 @@ pub(crate) fn ids(changes: &Changes) -> Vec<i64> {
 pub(crate) fn noise(rng: &mut fastrand::Rng, chars: usize) -> String {
     (0..chars).map(|_| rng.alphanumeric()).collect()
 }
+
+/// The seeds to try: `ROWTIDE_SEEDS`, if that is set.
+pub(crate) fn seeds(quick: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    let Ok(text) = std::env::var("ROWTIDE_SEEDS") else { return quick };
+    let (start, end) = text.split_once("..").expect("seeds are written as 0..1000");
+    start.parse().unwrap()..end.parse().unwrap()
+}

@@ -5,8 +5,10 @@
 
 mod check;
 mod expected;
+mod remains;
 mod state;
 mod transaction;
 mod workload;
 
+pub(crate) use remains::Remains;
 pub(crate) use workload::Workload;

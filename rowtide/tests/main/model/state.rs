@@ -16,6 +16,9 @@ pub(crate) const ID: usize = 0;
 pub(crate) const CODE: usize = 1;
 pub(crate) const CODE_INDEX: &str = "by_code";
 
+/// Stands for a commit's LSN until that is known.
+pub(crate) const THIS_COMMIT: Lsn = Lsn::MAX;
+
 pub(crate) fn column_name(number: usize) -> String {
     format!("c{number}")
 }
@@ -79,8 +82,17 @@ pub(crate) struct Model {
 
 impl Model {
     pub(crate) fn commit(&mut self, lsn: Lsn, operations: Vec<(usize, Change)>) {
+        let starts = self.instances.iter_mut().map(|instance| &mut instance.start);
+        starts
+            .chain(&mut self.stopped_at)
+            .filter(|at| **at == THIS_COMMIT)
+            .for_each(|at| *at = lsn);
         let tables_after = self.tables.iter().map(|table| table.rows.clone()).collect();
         self.commits.push(Rc::new(Commit { lsn, operations, tables_after }));
+    }
+
+    pub(crate) fn last_lsn(&self) -> Lsn {
+        self.commits.last().map_or(Lsn::ZERO, |commit| commit.lsn)
     }
 
     /// The commits that queries on `instance` can see.

@@ -79,9 +79,14 @@ impl Writer<'_> {
             16 => self.shift_keys(table, &handle),
             17 => self.swap_codes(table, &handle),
             18 => {
-                let clash = self.tx.insert(&handle, self.values(table, &old));
-                assert!(matches!(clash, Err(EngineError::DuplicateKey { .. })), "{clash:?}");
-                Ok(())
+                match self
+                    .tx
+                    .insert(&handle, self.values(table, &old))
+                    .expect_err("the key is taken")
+                {
+                    EngineError::DuplicateKey { .. } => Ok(()),
+                    other => Err(other),
+                }
             }
             _ => self.statement_undone(),
         }

@@ -6,13 +6,16 @@ use std::rc::Rc;
 use fastrand::Rng;
 use rowtide::cdc::{self, JobKind, ScanLimits};
 use rowtide::{
-    Alter, CaptureOptions, ColumnDef, Isolation, Lsn, Options, Result, Store, TableDef, TableName,
-    Transaction, Type,
+    Alter, CaptureOptions, ColumnDef, EngineError, Isolation, Lsn, Options, Result, Store,
+    TableDef, TableName, Transaction, Type,
 };
 
 use super::check;
 use super::expected::all_changes;
-use super::state::{CODE, CODE_INDEX, Change, ID, Instance, Model, Table, column_name};
+use super::remains::{Doubt, Remains};
+use super::state::{
+    CODE, CODE_INDEX, Change, ID, Instance, Model, THIS_COMMIT, Table, column_name,
+};
 use super::transaction::{TYPES, Writer, random_value};
 
 const DATABASE: &str = "main";
@@ -23,6 +26,7 @@ pub(crate) struct Workload {
     options: Options,
     store: Store,
     model: Model,
+    doubt: Doubt,
     rng: Rng,
 }
 
@@ -35,8 +39,8 @@ impl Workload {
         seed: u64,
     ) -> Result<Self> {
         let store = Store::open_with(&path, options.clone())?;
-        let mut workload =
-            Self { path, options, store, model: Model::default(), rng: Rng::with_seed(seed) };
+        let (model, doubt) = Default::default();
+        let mut workload = Self { path, options, store, model, doubt, rng: Rng::with_seed(seed) };
         for (table, &width) in widths.iter().enumerate() {
             workload.create_table(width)?;
             workload.enable(table)?;
@@ -44,8 +48,33 @@ impl Workload {
         Ok(workload)
     }
 
+    pub(super) fn from_remains(remains: Remains, store: Store) -> Self {
+        let Remains { path, options, model, doubt, rng } = remains;
+        Self { path, options, store, model, doubt, rng }
+    }
+
+    /// Drops the store, as a process does that dies or has met a failure.
+    pub(crate) fn abandon(self) -> Remains {
+        let Self { path, options, model, doubt, rng, .. } = self;
+        Remains { path, options, model, doubt, rng }
+    }
+
+    pub(crate) fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// Decides what the next steps do.
+    #[cfg(fuzzing)]
+    pub(crate) fn reseed(&mut self, seed: u64) {
+        self.rng.seed(seed);
+    }
+
     /// Does one random thing.
     pub(crate) fn step(&mut self) -> Result<()> {
+        if self.doubt.scan.is_some() {
+            // The model cannot tell how far the job is until the store is opened again.
+            return self.write_rows();
+        }
         let table = self.rng.usize(..self.model.tables.len());
         match self.rng.u8(..100) {
             0..=3 => self.store.flush(),
@@ -64,7 +93,8 @@ impl Workload {
 
     /// Compares the tables, and every option of both queries over a random range, with the model.
     pub(crate) fn check(&mut self) -> Result<()> {
-        check::everything(&self.store, &self.model, &mut self.rng)
+        let model = self.doubt.as_scanned(&self.store, &self.model)?;
+        check::everything(&self.store, &model, &mut self.rng)
     }
 
     /// [`check`](Self::check) through `reader`, another opening of the same store.
@@ -91,7 +121,14 @@ impl Workload {
     ) -> Result<Option<Lsn>> {
         let (mut tx, mut model) = (self.store.begin(Isolation::Serializable)?, self.model.clone());
         let operations = edit(&self.store, &mut tx, &mut model, &mut self.rng)?;
-        let lsn = tx.commit()?;
+        let lsn = match tx.commit() {
+            Err(error @ EngineError::OutcomeUnknown { .. }) => {
+                self.doubt.commit = Some((model, operations));
+                return Err(error.into());
+            }
+            outcome => outcome?,
+        };
+        assert!(lsn.is_none() || self.doubt.commit.is_none(), "a commit after a failed one");
         assert!(lsn.is_some() || operations.is_empty(), "a commit with row operations has an LSN");
         if let Some(lsn) = lsn {
             model.commit(lsn, operations);
@@ -192,13 +229,11 @@ impl Workload {
                 columns,
                 follows_columns,
                 key,
-                start: Lsn::MAX,
+                start: THIS_COMMIT,
             });
             Ok(Vec::new())
         };
-        let start = self.commit(enable)?.expect("enabling is a commit");
-        self.model.instances.last_mut().expect("it was just added").start = start;
-        Ok(())
+        self.commit(enable).map(drop)
     }
 
     /// Adds, drops or widens a column.
@@ -266,11 +301,11 @@ impl Workload {
     fn stop_or_start(&mut self) -> Result<()> {
         let is_running = self.model.stopped_at.is_none();
         let toggle = if is_running { cdc::Capture::stop_job } else { cdc::Capture::start_job };
-        let lsn = self.commit(|store, tx, _, _| {
+        let toggled = self.commit(|store, tx, model, _| {
+            model.stopped_at = is_running.then_some(THIS_COMMIT);
             Ok(toggle(store.cdc(), tx, DATABASE, JobKind::Capture).map(|()| Vec::new())?)
-        })?;
-        self.model.stopped_at = lsn.filter(|_| is_running);
-        Ok(())
+        });
+        toggled.map(drop)
     }
 
     fn scan_by_hand(&mut self) -> Result<()> {
@@ -285,9 +320,9 @@ impl Workload {
             })
         });
         let taken: Vec<_> = with_changes.take(allowed).map(|commit| commit.lsn).collect();
+        self.doubt.scan = Some(taken.get(allowed - 1).copied().unwrap_or(self.model.last_lsn()));
         assert_eq!(self.store.cdc().scan(DATABASE, limits)?, taken.len() as u64);
-        self.model.stopped_at =
-            taken.get(allowed - 1).copied().or(commits.last().map(|commit| commit.lsn));
+        self.model.stopped_at = self.doubt.scan.take();
         Ok(())
     }
 }

@@ -1,0 +1,169 @@
+//! One store's life on the simulated disk: work until a fault strikes, restart, compare, go on.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use fastrand::Rng;
+use rowtide::cdc::Error::Failed;
+use rowtide::{Access, Error, Isolation, Options, Store};
+
+use super::clock::replayable;
+use super::disk::{Disk, Fault, Moment, SyncSite};
+use crate::model::{Remains, Workload};
+
+/// Two levels down, so that making the store has a parent to make too.
+const PATH: &str = "/data/store";
+/// A fault that the store has shrugged off gets so many steps to show its effects.
+const STEPS_AFTER_A_FAULT: usize = 3;
+
+/// How many faults struck, by what was under way and by kind.
+pub(super) type Tally = BTreeMap<(Phase, Fault), u64>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Phase {
+    Working,
+    Opening,
+}
+
+/// A wrong answer panics, and so does an error that no fault explains.
+pub(super) struct Simulation {
+    pub(super) disk: Disk,
+    pub(super) tally: Tally,
+    options: Options,
+    seed: u64,
+    rng: Rng,
+    /// Whether the cache may show what a failed sync has lost, which only a writer can mend.
+    cache_may_lie: bool,
+}
+
+impl Simulation {
+    pub(super) fn new(seed: u64, left_out: Option<SyncSite>) -> Self {
+        let disk = Disk::new(seed, left_out);
+        let memory_budget_bytes = [64 << 10, 64 << 10, 128 << 10, 512 << 10][seed as usize % 4];
+        let file_system = Arc::new(disk.clone());
+        let options = Options { memory_budget_bytes, file_system, ..replayable(seed) };
+        let rng = Rng::with_seed(!seed);
+        Self { disk, tally: Tally::new(), options, seed, rng, cache_may_lie: false }
+    }
+
+    /// Makes the store, and takes it through so many random faults, and those of its openings.
+    pub(super) fn run(&mut self, faults: usize) -> Workload {
+        drop(self.open_despite_faults());
+        let mut workload = self.start();
+        for _ in 0..faults {
+            let (fault, moment) = self.random_fault(150);
+            self.disk.plan(Some((fault, moment)));
+            self.work(&mut workload, usize::MAX);
+            workload = self.recover(workload.abandon());
+        }
+        self.back_up(workload)
+    }
+
+    /// Has `fault` strike after exactly so many calls of a run of `steps`. Returns whether it did.
+    pub(super) fn run_once(&mut self, fault: Fault, calls: usize, steps: usize) -> bool {
+        let mut workload = self.start();
+        self.disk.plan(Some((fault, Moment::AfterCalls(calls))));
+        self.work(&mut workload, steps);
+        let struck = self.disk.struck().is_some();
+        if struck {
+            self.recover(workload.abandon());
+        }
+        struck
+    }
+
+    fn start(&self) -> Workload {
+        let widths = [[2, 5], [1, 12], [3, 3]][self.seed as usize % 3];
+        Workload::new(PATH.into(), self.options.clone(), &widths, self.seed).unwrap()
+    }
+
+    fn random_fault(&mut self, horizon: usize) -> (Fault, Moment) {
+        let crashes = [Fault::PowerCut, Fault::PowerCut, Fault::PowerCut, Fault::Kill];
+        let fault = self.rng.choice([&crashes[..], &Fault::ALL].concat()).unwrap();
+        let site = self.rng.choice(Vec::from_iter(self.disk.sync_sites()));
+        let soon = self.rng.usize(1..=horizon);
+        match site.filter(|_| self.rng.u8(..3) == 0) {
+            Some(site) => (fault, Moment::AtSync(site, 2 * horizon)),
+            None => (fault, Moment::AfterCalls(self.rng.usize(..soon))),
+        }
+    }
+
+    /// Steps until the planned fault has struck. A process that outlives it tries to go on.
+    fn work(&mut self, workload: &mut Workload, steps: usize) {
+        for _ in (0..steps).take_while(|_| self.disk.struck().is_none()) {
+            if let Err(error) = workload.step() {
+                assert!(self.disk.struck().is_some(), "an error without a fault: {error}");
+            }
+        }
+        let Some(fault) = self.disk.struck().filter(|fault| !fault.ends_the_process()) else {
+            return;
+        };
+        for _ in 0..self.rng.usize(..=STEPS_AFTER_A_FAULT) {
+            drop(workload.step());
+        }
+        let is_open = workload.store().begin(Isolation::Serializable).is_ok();
+        if is_open && fault != Fault::FailOnce {
+            // Reads go on, but for changes that capture can neither store nor hold in memory.
+            let outcome = workload.check();
+            assert!(matches!(outcome, Ok(()) | Err(Error::Capture(Failed(_)))), "{outcome:?}");
+        }
+    }
+
+    /// Ends the fault that has struck, now that its process is gone.
+    fn restart(&mut self, phase: Phase) {
+        let fault = self.disk.struck().expect("only a fault ends a process");
+        *self.tally.entry((phase, fault)).or_default() += 1;
+        self.disk.plan(None);
+        self.cache_may_lie |= matches!(fault, Fault::FailOnce | Fault::FailForGood);
+        if fault == Fault::PowerCut {
+            self.disk.lose_power();
+            self.cache_may_lie = false;
+        }
+    }
+
+    fn recover(&mut self, mut remains: Remains) -> Workload {
+        self.restart(Phase::Working);
+        // What a reader has seen must be there for good.
+        if !self.cache_may_lie && self.rng.u8(..4) == 0 {
+            remains.check(&self.open(PATH, Access::ReadOnly).unwrap()).unwrap();
+            if self.rng.bool() {
+                self.disk.lose_power();
+            }
+        }
+        let store = self.open_despite_faults();
+        store.verify().unwrap();
+        remains.resume(store).unwrap()
+    }
+
+    fn open_despite_faults(&mut self) -> Store {
+        loop {
+            let fault = (self.rng.u8(..5) < 2).then(|| self.random_fault(25));
+            self.disk.plan(fault);
+            match (self.open(PATH, Access::Create), self.disk.struck()) {
+                (opened, None) => {
+                    self.disk.plan(None);
+                    self.cache_may_lie = false;
+                    return opened.unwrap();
+                }
+                (opened, Some(_)) => drop(opened),
+            }
+            self.restart(Phase::Opening);
+        }
+    }
+
+    /// A backup that has been reported done survives a power cut.
+    fn back_up(&mut self, workload: Workload) -> Workload {
+        workload.store().backup("/copy").unwrap();
+        self.disk.plan(Some((Fault::PowerCut, Moment::AfterCalls(0))));
+        let mut remains = workload.abandon();
+        self.disk.plan(None);
+        self.disk.lose_power();
+        let copy = self.open("/copy", Access::Write).unwrap();
+        copy.verify().unwrap();
+        remains.check(&copy).unwrap();
+        remains.resume(self.open(PATH, Access::Write).unwrap()).unwrap()
+    }
+
+    fn open(&self, path: &str, access: Access) -> rowtide::Result<Store> {
+        Store::open_with(path, Options { access, ..self.options.clone() })
+    }
+}
