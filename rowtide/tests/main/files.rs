@@ -110,6 +110,8 @@ fn a_damaged_segment_is_named_and_capture_goes_on() {
     let directory = tempfile::tempdir().unwrap();
     let mut shop = on_disk(directory.path());
     shop.insert(1);
+    // The log goes with this, so the segment cannot be rebuilt.
+    shop.store.flush().unwrap();
     shop.store.close().unwrap();
     let name = segments(&shop, "changes").remove(0);
     let path = directory.path().join("changes").join(&name);
