@@ -90,8 +90,8 @@ impl Statement<'_> {
                 let written = self.guarded(|statement| {
                     for (column, (value, reader)) in values.iter_mut().zip(&readers).enumerate() {
                         if let Some(reader) = reader {
-                            *value = reader
-                                .value(row)
+                            reader
+                                .load(row, value)
                                 .map_err(|error| table.bad_value(column, error))?;
                         }
                     }

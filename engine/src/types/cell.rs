@@ -64,6 +64,16 @@ impl Type {
             (Self::Int, &Value::Int(number)) if i32::try_from(number).is_ok() => Ok(number.into()),
             (Self::Bit, &Value::Bit(bit)) => Ok(bit.into()),
             (Self::Date, Value::Date(date)) => Ok(date.days().into()),
+            (Self::Decimal { precision, scale }, Value::Decimal(number))
+                if number.scale == scale && number.fits(precision) =>
+            {
+                Ok(number.mantissa)
+            }
+            (Self::DateTime2(6), Value::DateTime(moment))
+                if moment.ticks() % Time::TICKS_PER_MICROSECOND == 0 =>
+            {
+                Ok((moment.ticks() / Time::TICKS_PER_MICROSECOND).into())
+            }
             _ => self.converted_cell(value),
         }
     }

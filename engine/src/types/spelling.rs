@@ -73,11 +73,39 @@ impl From<ValueError> for Fault {
 
 impl SpelledTime {
     /// Reads `text`. `to` is the type that an error names.
+    #[inline]
     pub fn parse(text: &str, order: DateOrder, to: Type) -> Result<Self, ValueError> {
+        if let Some(spelled) = Self::parse_iso(text.as_bytes()) {
+            return Ok(spelled);
+        }
         Scanner(text.as_bytes()).read(order).map_err(|fault| match fault {
             Fault::Malformed => ValueError::bad_text(text, to),
             Fault::NoSuchTime => ValueError::no_such_time(format_args!("'{text}'")),
         })
+    }
+
+    /// A short way for `yyyy-mm-dd[ hh:mm:ss[.fffffff]]`, which is what files are full of.
+    #[inline]
+    fn parse_iso(text: &[u8]) -> Option<Self> {
+        let number =
+            |digits: &[u8]| digits.iter().all(u8::is_ascii_digit).then(|| value_of(digits));
+        let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1, ref rest @ ..] = text else {
+            return None;
+        };
+        let year = number(&[y0, y1, y2, y3])?.cast_signed();
+        let date = Some(Date::new(year, number(&[m0, m1])?, number(&[d0, d1])?).ok()?);
+        let &[b' ' | b'T', h0, h1, b':', m0, m1, b':', s0, s1, ref rest @ ..] = rest else {
+            return rest.is_empty().then_some(Self { date, ..Self::default() });
+        };
+        let fraction = match rest {
+            [] => rest,
+            [b'.', digits @ ..] if digits.len() <= Time::MAX_DIGITS.into() => digits,
+            _ => return None,
+        };
+        let fraction_digits = fraction.len() as u8;
+        let ticks = number(fraction)? * step(fraction_digits) as u32;
+        let time = Time::new(number(&[h0, h1])?, number(&[m0, m1])?, number(&[s0, s1])?, ticks);
+        Some(Self { date, time: Some(time.ok()?), fraction_digits, ..Self::default() })
     }
 
     /// The date and time as written, with 1900-01-01 and midnight for what is left out.
@@ -302,6 +330,7 @@ impl<'a> Scanner<'a> {
     }
 }
 
+#[inline]
 fn value_of(digits: &[u8]) -> u32 {
     digits.iter().fold(0, |value, digit| value * 10 + u32::from(digit - b'0'))
 }

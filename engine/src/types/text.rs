@@ -69,8 +69,15 @@ fn write_decimal(number: Decimal, out: &mut Vec<u8>) {
 }
 
 fn write_hex(bytes: &[u8], out: &mut Vec<u8>) {
-    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'A' - 10 };
-    out.extend(bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 0xF)]));
+    static PAIRS: [[u8; 2]; 256] = {
+        let (digits, mut pairs, mut byte) = (b"0123456789ABCDEF", [[0; 2]; 256], 0);
+        while byte < pairs.len() {
+            pairs[byte] = [digits[byte >> 4], digits[byte & 0xF]];
+            byte += 1;
+        }
+        pairs
+    };
+    out.extend(bytes.iter().flat_map(|&byte| PAIRS[usize::from(byte)]));
 }
 
 fn write_uuid(id: Uuid, out: &mut Vec<u8>) {

@@ -70,12 +70,14 @@ impl LineFormat for Csv {
         out: &mut Vec<u8>,
     ) -> Result<()> {
         let types = self.types.as_deref().unwrap_or_default();
+        let mut value = Value::Null;
         for row in rows {
             for (position, (column, ty)) in columns.iter().zip(types).enumerate() {
                 if position > 0 {
                     out.push(b',');
                 }
-                match &column.value(row)? {
+                column.load(row, &mut value)?;
+                match &value {
                     Value::Null => {}
                     Value::Text(text) => self.write_text(text.as_bytes(), out),
                     other => ty.write_text(other, out),

@@ -34,11 +34,13 @@ impl LineFormat for JsonLines {
         rows: Range<usize>,
         out: &mut Vec<u8>,
     ) -> Result<()> {
+        let mut value = Value::Null;
         for row in rows {
             out.push(b'{');
             for (column, (ty, prefix)) in columns.iter().zip(&self.members) {
                 out.extend_from_slice(prefix);
-                match &column.value(row)? {
+                column.load(row, &mut value)?;
+                match &value {
                     Value::Null => out.extend_from_slice(b"null"),
                     Value::Bit(bit) => out.extend_from_slice(if *bit { b"true" } else { b"false" }),
                     Value::Text(text) => write_string(text, out)?,

@@ -26,6 +26,7 @@ fn every_form_creates_the_same_table_and_syncs_as_no_change() {
         separated(" , "),
         format!("sep=;\n{}", separated(";")),
         format!("\n\n{}\n \n,,,\n", CLEAN.replace("\n3", "\n\n3")),
+        format!("```csv\n{CLEAN}```\n"),
         format!("Price list\n{CLEAN}"),
         format!("Price list,,,\n{CLEAN}"),
         format!("Price list, 2024\n\n{}", separated(";")),

@@ -26,8 +26,10 @@ enum Values<'a> {
     Int64(&'a [i64]),
     Decimal(&'a [i128], u8),
     Text(&'a StringViewArray),
-    Other(Box<dyn Fn(usize) -> Result<Value<'a>, ValueError> + Send + Sync + 'a>),
+    Other(Box<Load<'a>>),
 }
+
+type Load<'a> = dyn Fn(usize, &mut Value<'a>) -> Result<(), ValueError> + Send + Sync + 'a;
 
 impl<'a> ColumnReader<'a> {
     /// Opens `array`, or refuses it if [`Type::from_arrow`] knows no type for it.
@@ -41,15 +43,26 @@ impl<'a> ColumnReader<'a> {
     /// The value in a row. Nanoseconds are cut to 100 ns. A row past the end of the array panics.
     #[inline]
     pub fn value(&self, row: usize) -> Result<Value<'a>, ValueError> {
+        let mut value = Value::Null;
+        self.load(row, &mut value)?;
+        Ok(value)
+    }
+
+    /// Like [`value`](Self::value), into a place of the caller's. That is faster in a loop: moving
+    /// a value that has just been written stalls the processor.
+    #[inline]
+    pub fn load(&self, row: usize, value: &mut Value<'a>) -> Result<(), ValueError> {
+        // Dropping the old value first leaves nothing between making the new one and storing it.
+        *value = Value::Null;
         if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
-            return Ok(Value::Null);
+            return Ok(());
         }
         match self.values {
-            Values::Int32(values) => Ok(values[row].into()),
-            Values::Int64(values) => Ok(values[row].into()),
-            Values::Decimal(mantissas, scale) => Ok(Decimal::new(mantissas[row], scale).into()),
-            Values::Text(texts) => Ok(texts.value(row).into()),
-            Values::Other(ref read) => read(row),
+            Values::Int32(values) => fill(value, values[row]),
+            Values::Int64(values) => fill(value, values[row]),
+            Values::Decimal(mantissas, scale) => fill(value, Decimal::new(mantissas[row], scale)),
+            Values::Text(texts) => fill(value, texts.value(row)),
+            Values::Other(ref load) => load(row, value),
         }
     }
 }
@@ -133,6 +146,9 @@ impl<'a> Values<'a> {
             DataType::Time64(_) => Self::each::<Time64NanosecondType, _>(array, move |count| {
                 time(count.div_euclid(100))
             }),
+            DataType::Timestamp(TimeUnit::Microsecond, None) => {
+                Self::ticks::<TimestampMicrosecondType, _, MICRO>(array, DateTime::from_ticks)
+            }
             DataType::Timestamp(unit, _) => match unit {
                 TimeUnit::Second => Self::ticks::<TimestampSecondType, _, SECOND>(array, moment),
                 TimeUnit::Millisecond => {
@@ -157,7 +173,7 @@ impl<'a> Values<'a> {
                 } else {
                     dictionary.normalized_keys()
                 };
-                Some(Self::Other(Box::new(move |row| entries.value(keys[row]))))
+                Some(Self::Other(Box::new(move |row, value| entries.load(keys[row], value))))
             }
             _ => None,
         }
@@ -171,13 +187,14 @@ impl<'a> Values<'a> {
             Some(offsets) => Some(natives::<Int16Type>(offsets)?),
             None => None,
         };
-        Some(Self::Other(Box::new(move |row| {
+        Some(Self::Other(Box::new(move |row, value| {
             let ticks = microseconds[row].saturating_mul(Time::TICKS_PER_MICROSECOND);
             let moment =
                 DateTime::from_ticks(ticks.saturating_add((nanoseconds[row] / 100).into()))?;
-            offsets.map_or(Ok(moment.into()), |offsets| {
-                DateTimeOffset::new(moment, offsets[row]).map(Value::from)
-            })
+            match offsets {
+                None => fill(value, moment),
+                Some(offsets) => fill(value, DateTimeOffset::new(moment, offsets[row])?),
+            }
         })))
     }
 
@@ -185,7 +202,7 @@ impl<'a> Values<'a> {
         array: &'a A,
         read: impl Fn(&'a A, usize) -> V + Send + Sync + 'a,
     ) -> Option<Self> {
-        Some(Self::Other(Box::new(move |row| Ok(read(array, row).into()))))
+        Some(Self::Other(Box::new(move |row, value| fill(value, read(array, row)))))
     }
 
     fn each<T: ArrowPrimitiveType, V: Into<Value<'a>>>(
@@ -193,7 +210,7 @@ impl<'a> Values<'a> {
         convert: impl Fn(T::Native) -> Result<V, ValueError> + Send + Sync + 'a,
     ) -> Option<Self> {
         let values = natives::<T>(array)?;
-        Some(Self::Other(Box::new(move |row| convert(values[row]).map(Into::into))))
+        Some(Self::Other(Box::new(move |row, value| fill(value, convert(values[row])?))))
     }
 
     /// Counts of a unit that is `UNIT` ticks long. One that overflows is out of range once it is saturated, too.
@@ -203,6 +220,13 @@ impl<'a> Values<'a> {
     ) -> Option<Self> {
         Self::each::<T, V>(array, move |count| convert(count.into().saturating_mul(UNIT)))
     }
+}
+
+/// Overwrites a NULL, which needs no dropping.
+#[inline]
+fn fill<'a>(null: &mut Value<'a>, value: impl Into<Value<'a>>) -> Result<(), ValueError> {
+    std::mem::forget(std::mem::replace(null, value.into()));
+    Ok(())
 }
 
 fn natives<T: ArrowPrimitiveType>(array: &dyn Array) -> Option<&[T::Native]> {

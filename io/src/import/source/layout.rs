@@ -76,7 +76,12 @@ impl Layout {
         {
             (skip, delimiter) = (1, delimiter.or(Some(named)));
         }
-        if let Some(lines) = dialect.skip_last {
+        // A table that was copied from a chat or a README brings its code fence along.
+        let is_fenced = dialect.skip.is_none()
+            && input.head(3)? == b"```"
+            && last_lines(input, 1, b" ")?.1.trim() == "```";
+        skip += u64::from(is_fenced);
+        if let Some(lines) = dialect.skip_last.or(is_fenced.then_some(1)) {
             input.range.end = last_lines(input, lines, b" \t,;|\"")?.0;
         }
         let sample = Sample::best(input, skip, delimiter, (!dialect.no_quotes).then_some(b'"'))?;
