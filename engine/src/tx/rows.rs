@@ -29,12 +29,6 @@ impl<'a> RowRef<'a> {
         }
     }
 
-    /// Puts a row together again from its [`locator`](Self::locator) and its view's bytes.
-    #[inline]
-    pub fn from_parts(table: &'a Table, locator: &'a [u8], row: &'a [u8]) -> Result<Self> {
-        Ok(Self { table, key: locator, view: table.view(row)? })
-    }
-
     /// The value of one column.
     #[inline]
     pub fn value(&self, column: usize) -> Result<Value<'a>> {

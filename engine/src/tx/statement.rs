@@ -248,7 +248,16 @@ impl Statement<'_> {
 
     /// Sets some columns of a row, given by position. Returns whether the row is still there.
     pub fn update(&mut self, row: RowRef<'_>, assignments: &[(usize, Value<'_>)]) -> Result<bool> {
-        self.guarded(|statement| Ok(statement.aim(row) && statement.assign(assignments)?))
+        self.update_at(row.locator(), assignments)
+    }
+
+    /// Like [`update`](Self::update), for the row with this [locator](RowRef::locator).
+    pub fn update_at(
+        &mut self,
+        locator: &[u8],
+        assignments: &[(usize, Value<'_>)],
+    ) -> Result<bool> {
+        self.guarded(|statement| Ok(statement.aim(locator) && statement.assign(assignments)?))
     }
 
     /// Like [`update`](Self::update), for the row with this primary key.
@@ -262,7 +271,12 @@ impl Statement<'_> {
 
     /// Removes a row. Returns whether it was still there.
     pub fn delete(&mut self, row: RowRef<'_>) -> Result<bool> {
-        self.guarded(|statement| Ok(statement.aim(row) && statement.remove()?))
+        self.delete_at(row.locator())
+    }
+
+    /// Like [`delete`](Self::delete), for the row with this [locator](RowRef::locator).
+    pub fn delete_at(&mut self, locator: &[u8]) -> Result<bool> {
+        self.guarded(|statement| Ok(statement.aim(locator) && statement.remove()?))
     }
 
     /// Like [`delete`](Self::delete), for the row with this primary key.
@@ -301,9 +315,10 @@ impl Statement<'_> {
     }
 
     #[inline]
-    fn aim(&mut self, row: RowRef<'_>) -> bool {
-        row.key.clone_into(&mut self.work.key);
-        crate::lsm::space_of(row.key) == self.table.row_keys().space
+    fn aim(&mut self, locator: &[u8]) -> bool {
+        let key = &mut self.work.key;
+        crate::lsm::start_key(key, self.table.row_keys().space);
+        locator.strip_prefix(&key[..]).map(|rest| key.extend_from_slice(rest)).is_some()
     }
 
     #[inline]
