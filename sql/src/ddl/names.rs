@@ -117,11 +117,16 @@ pub(crate) fn check_name(name: &str) -> Result<()> {
 
 /// The full name of a new object, as it was written.
 pub(super) fn qualify(ddl: &Ddl<'_>, name: &ObjectName) -> Result<TableName> {
+    new_name(ddl.catalog(), ddl.caller, name)
+}
+
+/// As [`qualify`], before there is a transaction.
+pub(crate) fn new_name(catalog: &Catalog, caller: &Caller, name: &ObjectName) -> Result<TableName> {
     if name.is_temporary() {
         return Ok(TableName::new(TEMPDB, DBO, &name.name));
     }
-    let database = name.database.as_deref().unwrap_or(ddl.caller.database());
-    let default_schema = || ddl.caller.default_schema(ddl.catalog(), database);
+    let database = name.database.as_deref().unwrap_or(caller.database());
+    let default_schema = || caller.default_schema(catalog, database);
     Ok(TableName::new(database, &name.schema.clone().map_or_else(default_schema, Ok)?, &name.name))
 }
 

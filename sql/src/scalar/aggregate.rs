@@ -194,6 +194,11 @@ impl Accumulator {
         Ok(())
     }
 
+    /// Takes in so many rows of a `COUNT(*)`.
+    pub(crate) fn add_rows(&mut self, rows: usize) {
+        self.count += rows as i64;
+    }
+
     /// The aggregate of the rows so far.
     pub(crate) fn value(&self) -> Result<Value<'static>> {
         let (ty, count) = (self.ty, self.count);

@@ -1,8 +1,8 @@
-//! Comparing values, and the keys and seeks that agree with it.
+//! Comparing values, and the keys that agree with it.
 
 use std::cmp::Ordering;
 
-use rowtide::types::{Collation, Kind, Truncation, Type, Value, cast};
+use rowtide::types::{Collation, Kind, Type, Value};
 
 /// The order of `ORDER BY`: NULL is lowest.
 pub(crate) use rowtide::types::compare as order;
@@ -88,14 +88,6 @@ fn collation_between(left: ExprType, right: ExprType, meeting: Type) -> Collatio
         return Collation::CaseInsensitive;
     }
     ExprType::derived(meeting, &[left, right]).collation
-}
-
-/// `probe` in the type of a column, if that changes nothing about how it compares.
-pub(crate) fn seek_value(probe: Value<'_>, column: Type) -> Option<Value<'_>> {
-    let from = probe.natural_type()?;
-    let converted = cast(probe.clone(), from, column, Truncation::Refuse).ok()?;
-    let collation = if column.is_padded() { Collation::CaseInsensitive } else { Collation::Binary };
-    order(&probe, &converted, collation).is_eq().then_some(converted)
 }
 
 /// Refuses the types that cannot be sorted, grouped or made distinct.

@@ -28,7 +28,7 @@ use rowtide::types::{self, DateTime};
 
 pub(crate) use aggregate::{Accumulator, Aggregate, is_aggregate};
 pub(crate) use arithmetic::{bit_not, negate, operator};
-pub(crate) use comparison::{Comparison, append_key, check_comparable, order, seek_value};
+pub(crate) use comparison::{Comparison, append_key, check_comparable, order};
 pub(crate) use conversion::Conversion;
 pub(crate) use convert::{OnFailure, convert, parse};
 pub(crate) use function::Function;

@@ -1,7 +1,7 @@
 //! Laws that hold for every operator and function, tried on values at the edges of their types.
 
 use fastrand::Rng;
-use rowtide::types::{Collation, DateTime, Decimal, Truncation, Type, Value, cast};
+use rowtide::types::{DateTime, Decimal, Truncation, Type, Value, cast};
 
 use super::*;
 use crate::syntax::ast::BinaryOp;
@@ -157,15 +157,6 @@ fn keys_and_seeks_agree_with_comparisons() {
             key
         });
         assert_eq!(keys[0] == keys[1], ordering.is_eq(), "{left:?} and {right:?}");
-        let [_, probe] = converted;
-        if let Some(probe) = seek_value(probe, left.0.ty).filter(|_| comparison.left.is_identity())
-        {
-            assert_eq!(
-                order(&left.1, &probe, Collation::CaseInsensitive),
-                ordering,
-                "{left:?} and {right:?}"
-            );
-        }
     }
 }
 

@@ -33,7 +33,7 @@ pub(crate) use self::run::{Call, SystemParameter, SystemProcedure};
 pub use self::state::Client;
 pub(crate) use self::state::State;
 use self::transactions::Transactions;
-use crate::exec::SqlRules;
+use crate::exec::{SqlRules, Work};
 use crate::security::Caller;
 use crate::syntax::{self, Source};
 use crate::{Error, Result, ddl};
@@ -78,7 +78,7 @@ impl Session {
     }
 
     fn of(store: &Store, caller: Caller, client: Client) -> Self {
-        store.set_row_rules(Arc::new(SqlRules::default()));
+        store.set_row_rules(Arc::new(SqlRules::new(store.engine().options())));
         Self {
             state: State::new(store.clone(), caller.clone(), client),
             transactions: Transactions::default(),
@@ -209,6 +209,11 @@ impl Session {
     /// `@@TRANCOUNT`: zero unless a transaction is open.
     pub fn transaction_count(&self) -> u32 {
         self.state.transaction_count()
+    }
+
+    /// The work that its queries and changes of rows have done since this was last called.
+    pub fn take_work(&mut self) -> Work {
+        std::mem::take(&mut self.state.status.work)
     }
 
     /// Chooses what follows an error that is not caught.

@@ -9,7 +9,7 @@ use rowtide::{ObjectId, Store};
 
 use super::Canceller;
 use super::frame::{Cursor, Frame, Slot};
-use crate::exec::{Home, Host};
+use crate::exec::{Home, Host, Work};
 use crate::scalar::Context;
 use crate::security::Caller;
 use crate::syntax::ast::IsolationLevel;
@@ -79,6 +79,7 @@ pub(super) struct Status {
     pub identity: Option<i64>,
     pub fetch_status: i64,
     pub cursor_rows: usize,
+    pub work: Work,
 }
 
 /// An error on its way to a `CATCH` block, or in one.

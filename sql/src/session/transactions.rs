@@ -51,7 +51,7 @@ fn opened(engine: &mut Option<Engine>) -> Result<&Engine> {
                 "tempdb",
                 Options { background: Background::Inline, ..Options::in_memory() },
             )?;
-            new.set_row_rules(Arc::new(SqlRules::default()));
+            new.set_row_rules(Arc::new(SqlRules::new(new.options())));
             Ok(engine.insert(new))
         }
     }

@@ -93,6 +93,7 @@ impl Run<'_> {
                     module,
                     self.state,
                     borrowed(&self.transactions.catalogs(self.state)),
+                    &self.state.caller,
                 )?;
             }
             _ => {}

@@ -130,11 +130,11 @@ impl Run<'_> {
         }
     }
 
-    fn conditional(
+    fn conditional<'s>(
         &mut self,
         program: &Program,
-        branches: &[Branch],
-        mut chosen: Option<&Statement>,
+        branches: &'s [Branch],
+        mut chosen: Option<&'s Statement>,
     ) -> Flow {
         for branch in branches {
             match self.holds(program, branch)? {

@@ -92,6 +92,7 @@ impl Run<'_> {
 
     /// Keeps what a statement leaves to the session, and gives its count of rows.
     fn absorb(&mut self, dml: &Dml, outcome: Outcome) -> u64 {
+        self.state.status.work += outcome.work;
         for (slot, value) in outcome.assigned {
             self.state.set_variable(slot, value);
         }

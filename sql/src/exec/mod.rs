@@ -1,0 +1,163 @@
+//! Runs plans.
+//!
+//! Operators push rows: each writes its columns into the slots of a [`Frame`] and calls its
+//! consumer. Results therefore stream, and a consumer that has enough ends the scans below it.
+//! Only sorts, hash tables, groups, window partitions and buffered writes hold rows in memory.
+
+mod buffer;
+mod columnar;
+mod eval;
+mod external;
+mod frame;
+mod group;
+mod host;
+mod join;
+mod operators;
+mod ranges;
+mod routine;
+mod rules;
+mod run;
+mod scan;
+mod sort;
+mod subquery;
+mod window;
+mod write;
+
+use rowtide::types::{Type, Value};
+
+pub use self::external::ResultColumn;
+pub(crate) use self::external::{
+    ContextFunction, Direction, Lookup, Output, Request, VirtualTable,
+};
+use self::frame::Frame;
+pub(crate) use self::host::{Access, Catalogs, Home, Homes, Host, Need, Sink, Storage};
+pub(crate) use self::rules::{SqlRules, check_failed};
+pub use self::run::Work;
+use self::run::{Halt, Reader, Run, Setting, finished};
+use crate::plan::{Body, Expr, Node, Plan, Program, Slot};
+use crate::scalar::Context;
+use crate::{Error, Result};
+
+/// What a statement did.
+#[derive(Debug, Default)]
+pub(crate) struct Outcome {
+    /// Rows returned, assigned from or changed.
+    pub(crate) rows: u64,
+    /// The identity value of the last row inserted.
+    pub(crate) identity: Option<i64>,
+    /// Variables, by slot, and their new values.
+    pub(crate) assigned: Vec<(usize, Value<'static>)>,
+    pub(crate) work: Work,
+}
+
+impl Plan {
+    /// Runs a statement. If it fails, it has changed no table.
+    pub(crate) fn run(
+        &self,
+        host: &dyn Host,
+        storage: Storage,
+        sink: &mut dyn Sink,
+    ) -> Result<Outcome> {
+        let setting = self.setting(host);
+        if let Body::Write(write) = &self.body {
+            return write::run(write, &setting, storage, &[], sink);
+        }
+        let (run, mut frame) =
+            (Run::new(&setting, readers(&storage)), Frame::new(0..self.program.slots));
+        let mut outcome = Outcome::default();
+        match &self.body {
+            Body::Query(node, items, schema) if columnar::suits(node) => {
+                outcome.rows = run.send_batches(node, items, schema, &mut frame, sink)?;
+            }
+            Body::Query(node, items, _) => {
+                outcome.rows = run.send_rows(node, items, &mut frame, sink)?
+            }
+            Body::Assign(assign) => {
+                outcome.rows = run.assign(assign, host.row_limit(), &mut frame)?;
+                outcome.assigned = frame.take_variables(&assign.shadows);
+            }
+            Body::Value(_) | Body::Write(_) => {}
+        }
+        Ok(Outcome { work: run.work(), ..outcome })
+    }
+
+    /// Runs `INSERT .. EXEC` on the rows that the procedure gave, whose columns are of `types`.
+    pub(crate) fn run_with_rows(
+        &self,
+        host: &dyn Host,
+        storage: Storage,
+        rows: &[Vec<Value<'static>>],
+        types: &[Type],
+        sink: &mut dyn Sink,
+    ) -> Result<Outcome> {
+        let (Body::Write(write), setting) = (&self.body, self.setting(host)) else {
+            return self.run(host, storage, sink);
+        };
+        let rows = write::convert_rows(write, rows, types, &setting.context)?;
+        write::run(write, &setting, storage, &rows, sink)
+    }
+
+    /// The value of an expression.
+    pub(crate) fn evaluate(&self, host: &dyn Host, storage: Storage) -> Result<Value<'static>> {
+        let Body::Value(expr) = &self.body else {
+            return Err(Error::new(4145, "A statement has no value."));
+        };
+        let (setting, frame) = (self.setting(host), Frame::new(0..0));
+        Ok(Run::new(&setting, readers(&storage)).eval(expr, &frame)?.into_owned())
+    }
+
+    /// Whether a condition is true.
+    pub(crate) fn test(&self, host: &dyn Host, storage: Storage) -> Result<bool> {
+        Ok(self.evaluate(host, storage)? == Value::Bit(true))
+    }
+
+    fn setting<'a>(&'a self, host: &'a dyn Host) -> Setting<'a> {
+        let mut context = host.context();
+        if self.program.reads_clock {
+            context.now = host.now();
+        }
+        let catalogs = self.premises.catalogs.as_ref().map(Option::as_ref);
+        Setting { program: &self.program, lookup: Some(Lookup { host, catalogs }), context }
+    }
+}
+
+impl Run<'_> {
+    fn send_rows(
+        &self,
+        node: &Node,
+        items: &[Expr],
+        frame: &mut Frame,
+        sink: &mut dyn Sink,
+    ) -> Result<u64> {
+        let (mut rows, limit, mut spare) =
+            (0, self.row_limit(), Vec::<Value>::with_capacity(items.len()));
+        finished(self.rows(node, frame, &mut |frame| {
+            let mut row = frame::recycle(std::mem::take(&mut spare));
+            for item in items {
+                row.push(self.eval(item, frame)?);
+            }
+            sink.row(&row)?;
+            spare = frame::recycle(row);
+            rows += 1;
+            if Some(rows) == limit { Err(Halt::Enough) } else { Ok(()) }
+        }))?;
+        Ok(rows)
+    }
+}
+
+fn readers<'a>(storage: &'a Storage) -> Homes<Reader<'a>> {
+    storage.as_ref().map(Reader::of)
+}
+
+/// Evaluates an expression that needs no session, with these values in its slots.
+pub(crate) fn evaluate_alone<'v>(
+    expr: &Expr,
+    program: &Program,
+    values: impl Iterator<Item = (Slot, &'v Value<'v>)>,
+    context: Context,
+) -> Result<Value<'static>> {
+    let (setting, mut frame) =
+        (Setting { program, lookup: None, context }, Frame::new(0..program.slots));
+    values.for_each(|(slot, value)| frame.copy(slot, value));
+    Ok(Run::new(&setting, Homes::default()).eval(expr, &frame)?.into_owned())
+}

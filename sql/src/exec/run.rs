@@ -1,0 +1,197 @@
+//! The state of one run of a plan.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::ops::AddAssign;
+
+use rowtide::types::Value;
+use rowtide::{Cursor, Row, Rows, Scan, Snapshot, Statement, Table};
+
+use super::frame::Frame;
+use super::subquery::Memo;
+use super::{Access, Home, Homes, Lookup};
+use crate::plan::Program;
+use crate::scalar::Context;
+use crate::{Error, Result};
+
+/// A run asks whether it was cancelled once in so many steps.
+const STEPS_PER_CHECK: u32 = 1024;
+
+/// Why rows stopped flowing early.
+pub(super) enum Halt {
+    /// A consumer has all that it wants.
+    Enough,
+    Failed(Error),
+}
+
+impl<E: Into<Error>> From<E> for Halt {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+pub(super) type Flow = Result<(), Halt>;
+
+/// What an operator calls for each of its rows.
+pub(super) type Consumer<'a> = &'a mut dyn FnMut(&mut Frame) -> Flow;
+
+/// For the outermost consumer, to which having had enough is success.
+pub(super) fn finished(flow: Flow) -> Result<()> {
+    if let Err(Halt::Failed(error)) = flow { Err(error) } else { Ok(()) }
+}
+
+/// How much work statements have done, which shows whether indexes served them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Work {
+    /// Rows fetched from tables, system tables and table functions.
+    pub rows_read: u64,
+    /// Rows put in order.
+    pub rows_sorted: u64,
+    /// Rows held back until all were read, and written only then.
+    pub rows_buffered: u64,
+}
+
+impl AddAssign for Work {
+    fn add_assign(&mut self, other: Self) {
+        self.rows_read += other.rows_read;
+        self.rows_sorted += other.rows_sorted;
+        self.rows_buffered += other.rows_buffered;
+    }
+}
+
+/// What stays the same through all the phases of a statement.
+pub(super) struct Setting<'a> {
+    pub(super) program: &'a Program,
+    pub(super) lookup: Option<Lookup<'a>>,
+    pub(super) context: Context,
+}
+
+/// The way to read one home.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Reader<'a> {
+    #[default]
+    Unused,
+    Snapshot(&'a Snapshot),
+    /// Through the statement that is writing there.
+    Statement(&'a dyn Lend),
+}
+
+/// Hides a statement's lifetime from the run that reads through it.
+pub(super) trait Lend {
+    fn lend(&self, read: &mut dyn FnMut(&Snapshot));
+}
+
+impl Lend for RefCell<&mut Statement<'_>> {
+    fn lend(&self, read: &mut dyn FnMut(&Snapshot)) {
+        read(self.borrow().snapshot());
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn of(access: &'a Access) -> Self {
+        match access {
+            Access::Unused => Self::Unused,
+            Access::Read(snapshot) => Self::Snapshot(snapshot),
+            Access::Write(transaction) => Self::Snapshot(transaction),
+        }
+    }
+}
+
+/// One pass over a plan's operators.
+pub(super) struct Run<'a> {
+    pub(super) setting: &'a Setting<'a>,
+    readers: Homes<Reader<'a>>,
+    pub(super) supplied: &'a [Vec<Value<'static>>],
+    pub(super) onces: Box<[OnceCell<Value<'static>>]>,
+    pub(super) memos: Box<[RefCell<Memo>]>,
+    /// How many calls of users' functions are under way.
+    pub(super) calls: Cell<usize>,
+    steps: Cell<u32>,
+    work: Cell<Work>,
+}
+
+impl<'a> Run<'a> {
+    #[inline]
+    pub(super) fn new(setting: &'a Setting<'a>, readers: Homes<Reader<'a>>) -> Self {
+        let onces = (0..setting.program.onces).map(|_| OnceCell::new()).collect();
+        let memos = (0..setting.program.memos).map(|_| RefCell::default()).collect();
+        let (calls, steps, work) = Default::default();
+        Self { setting, readers, supplied: &[], onces, memos, calls, steps, work }
+    }
+
+    pub(super) fn supplying(self, supplied: &'a [Vec<Value<'static>>]) -> Self {
+        Self { supplied, ..self }
+    }
+
+    #[inline]
+    pub(super) fn lookup(&self) -> &Lookup<'a> {
+        self.setting
+            .lookup
+            .as_ref()
+            .expect("without a session, the binder admits nothing that needs one")
+    }
+
+    pub(super) fn row_limit(&self) -> Option<u64> {
+        self.lookup().host.row_limit()
+    }
+
+    /// Called in every loop whose length depends on data.
+    #[inline]
+    pub(super) fn step(&self) -> Result<()> {
+        let steps = self.steps.get().wrapping_add(1);
+        self.steps.set(steps);
+        match &self.setting.lookup {
+            Some(lookup) if steps.is_multiple_of(STEPS_PER_CHECK) => lookup.host.check_cancelled(),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn work(&self) -> Work {
+        self.work.get()
+    }
+
+    #[inline]
+    pub(super) fn count(&self, counter: fn(&mut Work) -> &mut u64, rows: usize) {
+        let mut work = self.work.get();
+        *counter(&mut work) += rows as u64;
+        self.work.set(work);
+    }
+
+    #[inline]
+    pub(super) fn get(&self, home: Home, table: &Table, key: &[Value<'_>]) -> Result<Option<Row>> {
+        let row = self.read(home, |snapshot| snapshot.get(table, key))?;
+        self.count(|work| &mut work.rows_read, row.iter().count());
+        Ok(row)
+    }
+
+    pub(super) fn cursor(&self, home: Home, table: &Table, scan: Scan) -> Result<Cursor> {
+        self.read(home, |snapshot| snapshot.cursor(table, scan))
+    }
+
+    pub(super) fn fetch(
+        &self,
+        home: Home,
+        cursor: &mut Cursor,
+        rows: usize,
+    ) -> Result<Option<Rows>> {
+        let page = self.read(home, |snapshot| snapshot.fetch(cursor, rows))?;
+        self.count(|work| &mut work.rows_read, page.as_ref().map_or(0, Rows::len));
+        Ok(page)
+    }
+
+    #[inline]
+    fn read<T>(
+        &self,
+        home: Home,
+        read: impl FnOnce(&Snapshot) -> Result<T, rowtide::EngineError>,
+    ) -> Result<T> {
+        let (mut read, mut result) = (Some(read), None);
+        let mut once = |snapshot: &Snapshot| result = read.take().map(|read| read(snapshot));
+        match self.readers[home] {
+            Reader::Snapshot(snapshot) => once(snapshot),
+            Reader::Statement(statement) => statement.lend(&mut once),
+            Reader::Unused => {}
+        }
+        Ok(result.expect("the session gives access to each home that the plan needs")?)
+    }
+}

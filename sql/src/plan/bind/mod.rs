@@ -1,0 +1,178 @@
+//! Gives names their meaning and expressions their types, with SQL Server's errors.
+//!
+//! Views, common table expressions and inline functions are bound afresh wherever they are named,
+//! so each use has slots of its own. Slots are handed out in rising order: whatever a query reads
+//! from around it lies below its own first slot.
+
+mod call;
+mod change;
+mod condition;
+mod cte;
+mod from;
+mod group;
+mod merge;
+mod module;
+mod named;
+mod output;
+mod query;
+mod routine;
+mod scope;
+mod select;
+mod statement;
+mod target;
+mod value;
+mod window;
+mod write;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rowtide::types::Type;
+use rowtide::{Catalog, Table, TableName};
+
+pub(crate) use self::module::MAX_MODULE_DEPTH;
+pub(super) use self::scope::{Relation, Scope};
+use super::{Expr, Premises, Program, Slot, Slots};
+use crate::exec::{Home, Lookup};
+use crate::scalar::{Conversion, ExprType};
+use crate::security::{Caller, Permission};
+use crate::{Error, Result};
+
+/// Tables and queries in one statement, once its views and common table expressions are expanded.
+const MAX_SOURCES: usize = 1 << 16;
+/// Queries inside one another, likewise.
+const MAX_QUERY_DEPTH: usize = 160;
+
+/// Binds one statement, with everything that it names.
+pub(super) struct Binder<'a> {
+    /// Absent for an expression that is bound without a session.
+    lookup: Option<Lookup<'a>>,
+    program: Program,
+    premises: Premises,
+    /// Every use of a stored table.
+    scans: Vec<StoredUse>,
+    /// The slots that the text names; reading a column needs a permission, updating it does not.
+    named: Slots,
+    /// The views and inline functions that are read, and by whom.
+    views: Vec<(Caller, TableName)>,
+    routines: Vec<routine::Bound>,
+    volatile_calls: usize,
+    sources: usize,
+    query_depth: usize,
+}
+
+/// One use of a stored table.
+#[derive(Clone)]
+struct StoredUse {
+    home: Home,
+    table: Table,
+    first: Slot,
+    caller: Caller,
+    /// Whether the statement writes it.
+    is_target: bool,
+}
+
+/// A value with what is known of it.
+#[derive(Clone)]
+pub(super) struct Typed {
+    pub(super) expr: Expr,
+    pub(super) ty: ExprType,
+    nullable: bool,
+}
+
+impl Typed {
+    fn new(expr: Expr, ty: ExprType) -> Self {
+        Self { expr, ty, nullable: true }
+    }
+
+    /// Converts it as a variable or an argument of type `to` would.
+    pub(super) fn into_type(self, to: Type) -> Result<Expr> {
+        Ok(self.expr.converted(Conversion::implicit(self.ty, to)?))
+    }
+
+    /// Converts it as a column of type `to` would.
+    fn into_column(self, to: Type) -> Result<Expr> {
+        Ok(self.expr.converted(Conversion::assignment(self.ty, to)?))
+    }
+}
+
+impl<'a> Binder<'a> {
+    pub(super) fn new(lookup: Option<Lookup<'a>>) -> Self {
+        let (program, premises, scans, named, views, routines) = Default::default();
+        let (volatile_calls, sources, query_depth) = (0, 0, 0);
+        Self {
+            lookup,
+            program,
+            premises,
+            scans,
+            named,
+            views,
+            routines,
+            volatile_calls,
+            sources,
+            query_depth,
+        }
+    }
+
+    /// Checks that the caller may read each column that was named.
+    pub(super) fn finish(mut self) -> Result<(Program, Premises)> {
+        for (caller, view) in std::mem::take(&mut self.views) {
+            caller.check(self.catalog()?, Permission::Select, &view)?;
+        }
+        for scan in std::mem::take(&mut self.scans).iter().filter(|scan| scan.home == Home::Store) {
+            let columns = scan.table.columns().iter().zip(scan.first..);
+            let read = columns.filter(|(_, slot)| self.named.contains(slot));
+            let read: Vec<&str> = read.map(|(column, _)| column.name.as_str()).collect();
+            if !scan.is_target || !read.is_empty() {
+                scan.caller.check_columns(
+                    self.catalog()?,
+                    Permission::Select,
+                    scan.table.name(),
+                    &read,
+                )?;
+            }
+        }
+        Ok((self.program, self.premises))
+    }
+
+    pub(super) fn slots(&mut self, count: usize) -> Range<Slot> {
+        self.program.slots += count;
+        self.program.slots - count..self.program.slots
+    }
+
+    fn slot(&mut self) -> Slot {
+        self.slots(1).start
+    }
+
+    fn lookup(&self) -> Result<Lookup<'a>> {
+        self.lookup.ok_or_else(needs_session)
+    }
+
+    /// The store's catalog, on which the plan from now on depends.
+    fn catalog(&mut self) -> Result<&'a Arc<Catalog>> {
+        self.premises.uses_catalog.store = true;
+        self.lookup()?.catalogs.store.ok_or_else(needs_session)
+    }
+
+    /// For system tables and functions, which may look at any catalog when they run.
+    fn depend_on_catalogs(&mut self) {
+        self.premises.uses_catalog.store = true;
+        self.premises.uses_catalog.temporary = true;
+    }
+
+    fn count_source(&mut self) -> Result<()> {
+        self.sources += 1;
+        if self.sources > MAX_SOURCES {
+            let text = format!(
+                "With its views and common table expressions expanded, the statement reads more \
+                 than {MAX_SOURCES} tables and queries. Split it up."
+            );
+            return Err(Error::new(8623, text));
+        }
+        Ok(())
+    }
+}
+
+fn needs_session() -> Error {
+    Error::new(1046, "Only the row's own columns and built-in functions can be used here.")
+}

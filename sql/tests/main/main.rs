@@ -1,0 +1,4 @@
+//! T-SQL through the public API.
+
+mod golden;
+mod session;
