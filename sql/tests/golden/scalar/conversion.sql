@@ -22,6 +22,7 @@ SELECT CAST('07/03/2024' AS date) AS a, CAST('2024-07-03' AS datetime) AS b, CAS
 SET DATEFORMAT mdy
 GO
 -- Each failure has the number that SQL Server gives it.
+SET NOCOUNT ON
 CREATE TABLE #cases (id int IDENTITY, conversion varchar(80), number int)
 INSERT #cases (conversion) VALUES ('''x'' AS int'), ('''x'' AS bigint'), ('''x'' AS decimal'), ('''x'' AS money'), ('''x'' AS date'),
   ('''x'' AS smalldatetime'), ('''x'' AS uniqueidentifier'), ('''2023-02-29'' AS datetime'), ('''2023-02-29'' AS date'),
