@@ -1,9 +1,9 @@
 //! From rows and values to the keys of one table or index.
 //!
 //! A row lies under its primary key, or under a hidden row id. An index entry lies under the
-//! index's values, followed by the row's key unless the index is unique, and holds the row's key.
+//! index's values, followed by the row's key unless they must be unique, and holds the row's key.
 
-use super::ObjectId;
+use super::{IndexKind, ObjectId};
 use crate::lsm::{SPACE_BYTES, start_key};
 use crate::types::{Collation, RowView, Type, Value, ValueError};
 
@@ -88,6 +88,14 @@ impl KeyCodec {
     /// What an index entry holds for the row under `key`.
     pub(crate) fn pointer(key: &[u8]) -> &[u8] {
         &key[SPACE_BYTES..]
+    }
+
+    /// Whether an index of this kind lets no other row share this one's values.
+    #[inline]
+    pub(crate) fn must_be_unique(&self, kind: IndexKind, row: RowView<'_>) -> bool {
+        kind.is_unique()
+            || (kind == IndexKind::UniqueUnlessNull
+                && self.parts.iter().all(|part| row.cell(part.position).is_some()))
     }
 
     /// Whether two rows differ in any stored byte of the key's columns.

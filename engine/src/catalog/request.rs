@@ -214,14 +214,16 @@ pub enum IndexKind {
     UniqueConstraint,
     /// Unique, declared as an index.
     Unique,
+    /// Unique among the rows that have no NULL in its columns.
+    UniqueUnlessNull,
     /// Nothing.
     Plain,
 }
 
 impl IndexKind {
-    /// Whether two rows may not share its values.
+    /// Whether no two rows at all may share its values.
     pub fn is_unique(self) -> bool {
-        self != Self::Plain
+        !matches!(self, Self::UniqueUnlessNull | Self::Plain)
     }
 }
 

@@ -52,7 +52,7 @@ impl Engine {
             for (index, keys) in table.keyed_indexes() {
                 keys.of_row(row.view(), &mut key);
                 let pointer = KeyCodec::pointer(row.locator());
-                if !index.kind.is_unique() {
+                if !keys.must_be_unique(index.kind, row.view()) {
                     key.extend_from_slice(pointer);
                 }
                 let is_primary = keys.space == table.row_keys().space;

@@ -266,6 +266,13 @@ fn describe(table: &Definition, catalog: &Catalog) -> BTreeSet<String> {
         IndexKind::Plain => {
             format!("the index {} ({})", fold_name(&index.name), list(&index.columns))
         }
+        IndexKind::UniqueUnlessNull => {
+            format!(
+                "the filtered unique index {} ({})",
+                fold_name(&index.name),
+                list(&index.columns)
+            )
+        }
         _ => format!("the unique index {} ({})", fold_name(&index.name), list(&index.columns)),
     });
     let foreign_keys = table.foreign_keys.iter().map(|key| {

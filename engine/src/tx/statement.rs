@@ -121,7 +121,9 @@ fn movement(table: &Table, before: RowView<'_>, after: RowView<'_>) -> Movement 
         movement.max(match index.kind {
             _ if index.identifies_rows || index.clustered => Movement::Identity,
             IndexKind::PrimaryKey => Movement::Identity,
-            IndexKind::UniqueConstraint | IndexKind::Unique => Movement::UniqueValue,
+            IndexKind::UniqueConstraint | IndexKind::Unique | IndexKind::UniqueUnlessNull => {
+                Movement::UniqueValue
+            }
             IndexKind::Plain => Movement::None,
         })
     })

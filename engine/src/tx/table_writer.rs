@@ -33,8 +33,10 @@ impl<'a> TableWriter<'a> {
         key: &[u8],
         row: RowView<'_>,
     ) -> Result<Option<&'a Index>> {
-        for (index, keys) in
-            self.table.secondary_indexes().filter(|(index, _)| index.kind.is_unique())
+        for (index, keys) in self
+            .table
+            .secondary_indexes()
+            .filter(|(index, keys)| keys.must_be_unique(index.kind, row))
         {
             keys.of_row(row, self.entry_key);
             let probe = Probe::new(self.entry_key);
@@ -144,7 +146,7 @@ impl<'a> TableWriter<'a> {
         keys.of_row(row, self.entry_key);
         let what = || format!("bytes of an entry of index {} on {}", index.name, self.table.name());
         limits::check(self.entry_key.len() - SPACE_BYTES, MAX_KEY_BYTES, what)?;
-        if !index.kind.is_unique() {
+        if !keys.must_be_unique(index.kind, row) {
             self.entry_key.extend_from_slice(KeyCodec::pointer(key));
         }
         let operation = Operation {

@@ -5,7 +5,7 @@ use rowtide::{Alter, ColumnDef, IndexDef, IndexKind, Table};
 use super::constraint::{column_defs, is_constraint};
 use super::{Ddl, Object, column, names, table};
 use crate::plan::RowExpression;
-use crate::syntax::ast::{IfMissing, IndexSpec, ObjectName};
+use crate::syntax::ast::{Expr, IfMissing, IndexSpec, ObjectName};
 use crate::{Error, Result};
 
 /// `INCLUDE`, and the filter of an index that is not unique, change no result: they are checked and
@@ -15,15 +15,41 @@ pub(super) fn define(spec: &IndexSpec, columns: &[ColumnDef]) -> Result<IndexDef
     check_columns(&spec.include, columns)?;
     if let Some(filter) = &spec.filter {
         RowExpression::bind_check(&filter.text, columns)?;
-        if spec.unique {
-            return Err(Error::unsupported("a unique index with a WHERE clause"));
-        }
     }
-    let kind = if spec.unique { IndexKind::Unique } else { IndexKind::Plain };
+    let kind = match &spec.filter {
+        _ if !spec.unique => IndexKind::Plain,
+        None => IndexKind::Unique,
+        Some(filter) if excludes_only_nulls(&filter.node, &spec.key.columns, columns) => {
+            IndexKind::UniqueUnlessNull
+        }
+        Some(_) => {
+            return Err(Error::unsupported(
+                "a unique index whose WHERE clause is not IS NOT NULL on its columns",
+            ));
+        }
+    };
     Ok(IndexDef {
         clustered: spec.key.clustered == Some(true),
         ..IndexDef::new(&spec.name, kind, &spec.key.columns)
     })
+}
+
+/// Whether a filter passes exactly the rows that have no NULL in the key.
+fn excludes_only_nulls(filter: &Expr, key: &[String], columns: &[ColumnDef]) -> bool {
+    let terms = if let Expr::And(terms) = filter { terms } else { std::slice::from_ref(filter) };
+    let not_null = |term: &Expr| match term {
+        Expr::Not(test)
+            if let Expr::IsNull(value) = &**test
+                && let Expr::Column(tested) = &**value =>
+        {
+            column::position(columns, &tested.name)
+        }
+        _ => None,
+    };
+    let Some(tested) = terms.iter().map(not_null).collect::<Option<Vec<_>>>() else { return false };
+    let key: Vec<_> = key.iter().filter_map(|name| column::position(columns, name)).collect();
+    tested.iter().all(|position| key.contains(position))
+        && key.iter().all(|&position| !columns[position].nullable || tested.contains(&position))
 }
 
 pub(super) fn check_columns(names: &[String], columns: &[ColumnDef]) -> Result<()> {

@@ -19,6 +19,7 @@ pub(crate) fn operator(op: BinaryOp, left: ExprType, right: ExprType) -> Result<
     let ty = higher(left.ty, right.ty);
     let bitwise = matches!(op, BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor);
     let additive = matches!(op, BinaryOp::Add | BinaryOp::Subtract);
+    let multiplicative = matches!(op, BinaryOp::Multiply | BinaryOp::Divide);
     let joinable = |ty| is_string(ty) || ty == Type::RowVersion;
     let same_strings = joinable(left.ty) && joinable(right.ty) && left.kind() == right.kind();
     let with_new_temporal =
@@ -41,7 +42,9 @@ pub(crate) fn operator(op: BinaryOp, left: ExprType, right: ExprType) -> Result<
             call.returns(ty, move |a| on_floats(op, a.float(0), a.float(1), ty))
         }
         Kind::DateTime if additive && !with_new_temporal => on_days(op, call, ty),
-        _ if left.ty.name() == right.ty.name() => Err(invalid_operand(call.name, ty)),
+        _ if left.ty.name() == right.ty.name() && (is_temporal(ty) || multiplicative) => {
+            Err(invalid_operand(call.name, ty))
+        }
         _ => {
             call.coerce_from(0, ty)?;
             let (name, left, right) = (call.name, left.ty.name(), right.ty.name());

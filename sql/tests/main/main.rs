@@ -1,4 +1,5 @@
 //! T-SQL through the public API.
 
 mod golden;
+mod security;
 mod session;

@@ -103,7 +103,7 @@ fn order_table(scan: &mut TableScan, keys: &[Key], rows: Rows, free: bool) -> bo
             _ => continue,
         };
         let parts = key_parts(&scan.table, index, scan.first);
-        let unique = index.kind != IndexKind::Plain && rows == Rows::Distinct;
+        let unique = index.kind.is_unique() && rows == Rows::Distinct;
         let Some(direction) = direction(&parts, probe, keys, unique) else { continue };
         if !free && direction != scan.direction {
             return false;

@@ -80,7 +80,7 @@ fn best_index(table: &Table, first: Slot, conditions: &[&Expr]) -> Option<(Ratin
     let candidates = table.indexes().iter().filter_map(|index| {
         let parts = key_parts(table, index, first);
         let probe = Prober { parts: &parts, own: &own }.all(conditions.iter().copied())?;
-        let rating = Rating::of(&probe, parts.len(), index.kind != IndexKind::Plain);
+        let rating = Rating::of(&probe, parts.len(), index.kind.is_unique());
         let primary = index.kind == IndexKind::PrimaryKey;
         let key: Option<Vec<Expr>> =
             (0..parts.len()).map(|column| pinned_value(&probe, column).cloned()).collect();

@@ -47,7 +47,7 @@ DROP INDEX t.by_qty
 DROP INDEX by_qty ON t
 DROP INDEX IF EXISTS by_qty ON t
 GO
-CREATE UNIQUE INDEX by_label ON t (label) WHERE label IS NOT NULL
+CREATE UNIQUE INDEX by_label ON t (label) WHERE qty > 0
 GO
 -- DDL belongs to its transaction.
 BEGIN TRAN
