@@ -1,6 +1,6 @@
 //! The options that both queries share.
 
-use std::ops::RangeBounds;
+use std::ops::{RangeBounds, RangeInclusive};
 use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
@@ -121,6 +121,15 @@ impl<K: sealed::Kind> Query<K> {
         let scope = Scope::new(view, range.clone(), self.changes.resources())?;
         let schema = output.schema();
         Ok(Batches::new(schema, range, self.kind.stream(scope, output, changed)?))
+    }
+
+    /// The commits that reading `range` would cover, or why it would be refused.
+    pub fn range_in(
+        &self,
+        view: &View,
+        range: impl RangeBounds<Lsn>,
+    ) -> Result<RangeInclusive<Lsn>> {
+        self.range_rule.resolve(view, range)
     }
 
     fn output(&self, instance: &Arc<Instance>) -> Result<Output> {

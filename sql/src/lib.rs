@@ -30,6 +30,7 @@
 //! changes of rows to `plan` and `exec`, definitions to `ddl` and `security`, and the system's own
 //! procedures, functions and tables to `system` and `cdc`. `scalar` has the rules for single values.
 
+mod cdc;
 mod ddl;
 mod error;
 mod exec;

@@ -40,11 +40,7 @@ impl Transaction {
 
     /// The last identity value that any transaction took or gave for the table; `None` if there is none.
     pub fn last_identity(&self, table: &Table) -> Result<Option<i64>> {
-        let table = self.resolve(table)?;
-        let counter = self.engine.counters().get(table.definition().identity_counter);
-        Ok(identity_of(table)
-            .filter(|_| counter > 0)
-            .and_then(|(_, identity)| identity.value_at(counter).try_into().ok()))
+        Ok(self.engine.last_identity(self.resolve(table)?))
     }
 
     /// Advances a counter, outside the transaction's isolation, and returns its new value.
@@ -176,6 +172,15 @@ impl Transaction {
         self.engine
             .row_rules()
             .ok_or_else(|| Error::RulesUnavailable { table: table.name().to_string() })
+    }
+}
+
+impl crate::Engine {
+    /// [`Transaction::last_identity`], for a table as the caller's catalog has it.
+    pub fn last_identity(&self, table: &Table) -> Option<i64> {
+        let counter = self.counters().get(table.definition().identity_counter);
+        let (_, identity) = identity_of(table).filter(|_| counter > 0)?;
+        identity.value_at(counter).try_into().ok()
     }
 }
 

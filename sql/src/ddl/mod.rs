@@ -26,7 +26,7 @@ use rowtide::{Catalog, Store, Transaction};
 pub(crate) use alias::{AliasType, alias_types, resolve_type};
 pub(crate) use database::{Database, MAIN, MASTER, database, databases, open_database};
 pub(crate) use module::{Module, ModuleKind, modules};
-pub(crate) use names::{Object, candidates, check_name, find, new_name, object, objects};
+pub(crate) use names::{Object, TEMPDB, candidates, check_name, find, new_name, object, objects};
 pub(crate) use procedures::{Procedure, procedure};
 pub(crate) use schema::{DBO, Schema, schema, schema_owner, schemas};
 pub(crate) use table::{create_table, table_def};

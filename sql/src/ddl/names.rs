@@ -10,7 +10,7 @@ use crate::syntax::ast::{ObjectKind, ObjectName};
 use crate::{Error, Result};
 
 /// The database of `#temporary` tables.
-pub(super) const TEMPDB: &str = "tempdb";
+pub(crate) const TEMPDB: &str = "tempdb";
 
 /// What a name in a schema can stand for.
 #[derive(Clone, Debug)]
@@ -162,11 +162,12 @@ pub(super) fn receiving_schema(ddl: &Ddl<'_>, database: &str, name: &str) -> Res
     }
 }
 
-/// Whether a table, a module or a constraint of the schema has this name.
+/// Whether a table, a module, a constraint or one of capture's objects has this name.
 pub(super) fn is_taken(catalog: &Catalog, name: &TableName) -> Result<bool> {
     let mut neighbours = tables(catalog, &name.database)
         .filter(|table| same_name(&table.name().schema, &name.schema));
     Ok(object(catalog, name)?.is_some()
+        || crate::cdc::Object::find(catalog, &name.database, &name.schema, &name.table)?.is_some()
         || neighbours.any(|table| constraint::find(table, &name.table).is_some()))
 }
 

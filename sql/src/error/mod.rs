@@ -5,6 +5,8 @@
 
 mod store;
 
+pub(crate) use store::{AGENT_REFUSED, SCAN_FAILED, bad_range, setting_number};
+
 use std::fmt;
 
 pub(crate) use store::value_error_number;

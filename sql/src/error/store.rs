@@ -1,10 +1,10 @@
-//! SQL Server's numbers for the errors of the engine and of capture. The text stays theirs.
+//! SQL Server's numbers for the errors of the engine, capture and queries. The text stays theirs.
 
 use std::fmt::Display;
 
 use rowtide::cdc::{self, JobKind, JobSetting};
 use rowtide::types::{Kind, Type, ValueError};
-use rowtide::{DefinitionError, EngineError, Generated};
+use rowtide::{DefinitionError, EngineError, Generated, QueryError};
 
 use super::Error;
 
@@ -83,6 +83,11 @@ impl From<EngineError> for Error {
 /// The number of errors that no T-SQL statement should be able to cause.
 const INTERNAL: u32 = 8624;
 
+/// A failure of capture itself, which SQL Server reports as one of its log scan.
+pub(crate) const SCAN_FAILED: u32 = 22859;
+/// The Agent's refusal to start or stop a job.
+pub(crate) const AGENT_REFUSED: u32 = 22022;
+
 /// What a rule of T-SQL's or capture's guard raised inside the engine.
 fn refused(refusal: Box<dyn std::error::Error + Send + Sync>) -> Error {
     match refusal.downcast::<Error>().map_err(|other| other.downcast::<cdc::Error>()) {
@@ -152,24 +157,27 @@ impl From<cdc::Error> for Error {
             Cdc::SettingOfOtherJob { job: JobKind::Cleanup, .. } => 22996,
             Cdc::SettingOfOtherJob { .. } => 22995,
             Cdc::SettingOutOfRange { setting, .. } => setting_number(setting),
-            Cdc::JobRunning { .. } | Cdc::JobNotRunning { .. } => 22022,
+            Cdc::JobRunning { .. } | Cdc::JobNotRunning { .. } => AGENT_REFUSED,
             Cdc::ScanWhileJobRuns { .. } => 22903,
             Cdc::MarkIsNoCommit { .. } => 22964,
             Cdc::MarkBelowCurrent { .. } => 22957,
             Cdc::TruncateTracked { .. } => 4711,
-            Cdc::RenameCapturedColumn { .. } | Cdc::MoveTracked { .. } => 4928,
+            // Scripts know this refusal by the word.
+            Cdc::RenameCapturedColumn { .. } => {
+                return Self::new(4928, format!("The column is 'REPLICATED': {cause}."));
+            }
+            Cdc::MoveTracked { .. } => 4928,
             Cdc::IdentifyingConstraint { .. } => 22979,
             Cdc::IdentifyingIndex { .. } => 22983,
             Cdc::IdentifyingColumn { .. } => 5074,
             Cdc::ChangesWouldNotFit { ref source, .. } => value_error_number(source),
-            // Capture itself has failed.
-            _ => 22859,
+            _ => SCAN_FAILED,
         };
         sentence(number, &cause)
     }
 }
 
-fn setting_number(setting: JobSetting) -> u32 {
+pub(crate) fn setting_number(setting: JobSetting) -> u32 {
     match setting {
         JobSetting::MaxTransactions => 22991,
         JobSetting::MaxScans => 22970,
@@ -178,4 +186,24 @@ fn setting_number(setting: JobSetting) -> u32 {
         JobSetting::RetentionMinutes => 22994,
         JobSetting::Threshold => 22850,
     }
+}
+
+impl From<QueryError> for Error {
+    fn from(cause: QueryError) -> Self {
+        let number = match cause {
+            QueryError::Capture(cause) => return cause.into(),
+            _ if cause.is_bad_argument() => return bad_range(&cause),
+            QueryError::NoNetChanges { .. } => 208,
+            QueryError::NoSuchColumn { .. } => 207,
+            QueryError::Conversion { ref source, .. } => value_error_number(source),
+            QueryError::Spill(_) => 1105,
+            _ => INTERNAL,
+        };
+        sentence(number, &cause)
+    }
+}
+
+/// The refusal of a CDC query function's arguments.
+pub(crate) fn bad_range(cause: &impl Display) -> Error {
+    sentence(313, cause).with_state(3)
 }

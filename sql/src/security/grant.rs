@@ -1,18 +1,13 @@
 //! What is stored of permissions and owners, and how the things that they apply to are named.
 
 use rkyv::{Archive, Deserialize, Serialize};
-use rowtide::cdc::{self, Instance};
 use rowtide::types::fold_name;
 use rowtide::{Catalog, TableName, Transaction};
 
 use super::{Permission, PrincipalId};
-use crate::Result;
-use crate::ddl::records::{self, record, same_name};
+use crate::ddl::records::{self, record};
 use crate::ddl::{self, Object};
-
-/// The tables that the schema `cdc` has in every database with capture enabled.
-const CDC_TABLES: [&str; 5] =
-    ["change_tables", "captured_columns", "index_columns", "ddl_history", "lsn_time_mapping"];
+use crate::{Result, cdc};
 
 /// What a permission applies to, within its scope.
 #[derive(Clone, Debug, PartialEq, Eq, Archive, Serialize, Deserialize)]
@@ -21,10 +16,8 @@ pub(crate) enum Target {
     Database,
     /// By its folded name.
     Schema(String),
-    /// A table, a change table or a module, by its object id.
+    /// A table, a module or one of capture's objects, by its object id.
     Object(u32),
-    /// Any other object of the system, by its folded schema and name.
-    System(String),
     /// A login or a user.
     Principal(PrincipalId),
 }
@@ -44,7 +37,6 @@ impl Target {
             Self::Server | Self::Database => String::new(),
             Self::Schema(name) => format!("schema {name}"),
             Self::Object(id) => format!("object {id}"),
-            Self::System(name) => format!("system {name}"),
             Self::Principal(id) => format!("principal {}", id.0),
         }
     }
@@ -55,39 +47,22 @@ pub(super) struct Securable {
     pub target: Target,
     /// The object, unless it is one of the system's.
     pub object: Option<Object>,
+    /// Whether everyone holds `SELECT` on it, unless that is denied.
+    pub is_public: bool,
 }
 
 impl Securable {
     pub(super) fn find(catalog: &Catalog, name: &TableName) -> Result<Option<Self>> {
         let TableName { database, schema, table } = name;
-        let folded = fold_name(table);
-        let by_name = || Target::System(format!("{}.{folded}", fold_name(schema)));
-        let mut system = None;
-        if same_name(schema, "cdc") && cdc::is_enabled(catalog, database) {
-            let instance = |name: Option<&str>| {
-                name.map_or(Ok(None), |name| Instance::find(catalog, database, name))
-            };
-            let function = ["fn_cdc_get_all_changes_", "fn_cdc_get_net_changes_"]
-                .into_iter()
-                .find_map(|prefix| folded.strip_prefix(&fold_name(prefix)));
-            system = instance(folded.strip_suffix(&fold_name("_CT")))?
-                .map(|instance| Target::Object(instance.id().get()));
-            if CDC_TABLES.iter().any(|known| same_name(known, table))
-                || instance(function)?.is_some()
-            {
-                system = Some(by_name());
-            }
-        } else if same_name(database, "msdb")
-            && same_name(schema, "dbo")
-            && same_name(table, "cdc_jobs")
-        {
-            system = Some(by_name());
+        if let Some(own) = cdc::Object::find(catalog, database, schema, table)? {
+            let (target, is_public) = (Target::Object(own.id()), own.is_public());
+            return Ok(Some(Self { target, object: None, is_public }));
         }
-        Ok(match system {
-            Some(target) => Some(Self { target, object: None }),
-            None => ddl::object(catalog, name)?
-                .map(|object| Self { target: Target::Object(object.id()), object: Some(object) }),
-        })
+        Ok(ddl::object(catalog, name)?.map(|object| Self {
+            target: Target::Object(object.id()),
+            object: Some(object),
+            is_public: false,
+        }))
     }
 
     /// How grants name a column: a table's by its id, so that they follow a rename. `None` if the

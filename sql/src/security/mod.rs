@@ -18,10 +18,12 @@ mod rights;
 mod users;
 
 pub(crate) use caller::Caller;
-pub(crate) use grant::{Grant, Ownership, Target, forget_target, owner_of};
+pub(crate) use grant::{Grant, Ownership, State, Target, forget_target, owner_of};
 pub use login::{authenticate, has_password, set_password};
 pub(crate) use permission::Permission;
-pub(crate) use principal::{Principal, PrincipalId, PrincipalKind, SERVER, principal, principals};
+pub(crate) use principal::{
+    Principal, PrincipalId, PrincipalKind, SERVER, principal, principals, with_roles,
+};
 pub(crate) use users::ensure_role;
 
 use crate::ddl::Ddl;

@@ -29,7 +29,7 @@ macro_rules! permissions {
 }
 
 permissions! {
-    Select "SELECT" on Object | System | Schema | Database;
+    Select "SELECT" on Object | Schema | Database;
     Insert "INSERT" on Object | Schema | Database;
     Update "UPDATE" on Object | Schema | Database;
     Delete "DELETE" on Object | Schema | Database;
@@ -37,7 +37,7 @@ permissions! {
     References "REFERENCES" on Object | Schema | Database;
     Alter "ALTER" on Object | Schema | Database;
     Control "CONTROL" on Object | Schema | Database;
-    ViewDefinition "VIEW DEFINITION" on Object | System | Schema | Database;
+    ViewDefinition "VIEW DEFINITION" on Object | Schema | Database;
     Impersonate "IMPERSONATE" on Principal;
     Connect "CONNECT" on Database;
     ViewDatabaseState "VIEW DATABASE STATE" on Database;

@@ -37,7 +37,7 @@ pub(super) fn apply(ddl: &mut Ddl<'_>, permit: &Permit) -> Result<()> {
                 format!("You may not grant, deny or revoke {permission} here."),
             ));
         }
-        let has_columns = matches!(securable.target, Target::Object(_) | Target::System(_));
+        let has_columns = matches!(securable.target, Target::Object(_));
         let columns_suit = columns.is_empty() || (has_columns && permission.takes_columns());
         if !suits(permission, &securable) || !columns_suit {
             return Err(Error::new(
@@ -87,7 +87,7 @@ fn subject(ddl: &Ddl<'_>, on: Option<&ast::Securable>, permission: Permission) -
     let plain = |scope: &str, target, controlled| {
         Ok(Subject {
             scope: scope.to_owned(),
-            securable: Securable { target, object: None },
+            securable: Securable { target, object: None, is_public: false },
             controlled,
         })
     };

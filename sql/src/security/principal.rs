@@ -31,7 +31,7 @@ impl PrincipalId {
     const FIRST_CREATED: u32 = 20_000;
 
     /// The role to which everyone in `scope` belongs.
-    pub(super) fn public(scope: &str) -> Self {
+    pub(crate) fn public(scope: &str) -> Self {
         Self(if scope == SERVER { 2 } else { 0 })
     }
 
@@ -188,7 +188,7 @@ pub(crate) fn principal(catalog: &Catalog, scope: &str, name: &str) -> Result<Op
 }
 
 /// `member`, and every role that it belongs to directly or through other roles, but for `public`.
-pub(super) fn with_roles(all: &[Principal], member: PrincipalId) -> Vec<PrincipalId> {
+pub(crate) fn with_roles(all: &[Principal], member: PrincipalId) -> Vec<PrincipalId> {
     let (mut ids, mut visited) = (vec![member], 0);
     while let Some(&id) = ids.get(visited) {
         for role in all.iter().filter(|principal| principal.id == id).flat_map(|found| &found.roles)

@@ -87,7 +87,9 @@ impl<'c> Rights<'c> {
         {
             return Ok(None);
         }
-        let inherited = self.inherited(permission, &name.schema)?;
+        let is_public = securable.is_public && permission == Permission::Select;
+        let inherited =
+            self.inherited(permission, &name.schema)?.max(is_public.then_some(State::Granted));
         let grants = self.grants(&securable.target, &[permission, Permission::Control])?;
         let allows = |column: Option<&String>| {
             let of_column = || {

@@ -13,11 +13,9 @@ use crate::{Error, Result};
 const NAME: Type = Type::NVarChar(128);
 const IDENTITY: Type = Type::Decimal { precision: 38, scale: 0 };
 
-/// Clients read the release of SQL Server from this text to choose what to send.
-const VERSION: &str = concat!(
-    "Microsoft SQL Server 2019 - 15.0.2000.5 compatible: Rowtide ",
-    env!("CARGO_PKG_VERSION")
-);
+/// The release of SQL Server that Rowtide answers as. Clients choose by it what to send.
+pub(crate) const PRODUCT_VERSION: &str = "15.0.2000.5";
+pub(crate) const SERVER_NAME: &str = "rowtide";
 
 type Read = for<'a> fn(&'a State, &[Value<'_>]) -> Value<'a>;
 
@@ -98,9 +96,13 @@ fn without_arguments(name: &str) -> Option<(Type, Read)> {
         "@@LANGID" => (Type::SmallInt, |_, _| int(0)),
         "@@MAX_PRECISION" => (Type::TinyInt, |_, _| int(38)),
         "@@MAX_CONNECTIONS" => (Type::Int, |_, _| int(i16::MAX)),
-        "@@VERSION" => (Type::NVarChar(300), |_, _| VERSION.into()),
+        "@@VERSION" => (Type::NVarChar(300), |_, _| {
+            let own = env!("CARGO_PKG_VERSION");
+            format!("Microsoft SQL Server 2019 - {PRODUCT_VERSION} compatible: Rowtide {own}")
+                .into()
+        }),
         "@@MICROSOFTVERSION" => (Type::Int, |_, _| int(15 << 24 | 2000)),
-        "@@SERVERNAME" | "@@SERVICENAME" => (NAME, |_, _| "rowtide".into()),
+        "@@SERVERNAME" | "@@SERVICENAME" => (NAME, |_, _| SERVER_NAME.into()),
         "APP_NAME" => (NAME, |state, _| state.client().application.as_str().into()),
         "HOST_NAME" => (NAME, |state, _| state.client().host.as_str().into()),
         "CONTEXT_INFO" => (Type::VarBinary(128), |state, _| state.context_info.as_deref().into()),

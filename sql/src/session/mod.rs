@@ -24,7 +24,7 @@ use rowtide::types::{IntoValues, Value};
 pub use self::arguments::Argument;
 pub use self::cancel::Canceller;
 pub use self::event::{Command, Done, Event, Sink, TransactionChange};
-pub(crate) use self::functions::function;
+pub(crate) use self::functions::{PRODUCT_VERSION, SERVER_NAME, function};
 use self::program::{Program, Programs};
 pub use self::results::ResultSet;
 use self::results::{Discard, Gather};

@@ -102,6 +102,7 @@ pub(crate) struct State {
     pub(super) store: Store,
     id: i16,
     client: Client,
+    original_login: String,
     pub(super) canceller: Canceller,
     pub(super) caller: Caller,
     /// Whom each `REVERT` goes back to.
@@ -131,6 +132,7 @@ impl State {
             store,
             id: id as i16,
             client,
+            original_login: caller.login_name().to_owned(),
             canceller: Canceller::default(),
             caller,
             impersonations: Vec::new(),
@@ -154,6 +156,11 @@ impl State {
 
     pub(crate) fn id(&self) -> i16 {
         self.id
+    }
+
+    /// Who logged in, whoever is being impersonated.
+    pub(crate) fn original_login(&self) -> &str {
+        &self.original_login
     }
 
     pub(crate) fn client(&self) -> &Client {

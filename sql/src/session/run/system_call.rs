@@ -1,19 +1,18 @@
 //! Calling the system's procedures, and what they can ask of the session while they run.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rowtide::types::{Type, Value};
 use rowtide::{Catalog, Store, Transaction};
 
-use super::scopes::Entry;
-use super::{Flow, Halt, Run, dynamic};
+use super::{Flow, Run, dynamic};
 use crate::exec::{Host, ResultColumn};
 use crate::scalar::{self, Context};
 use crate::security::Caller;
 use crate::session::arguments::{self, Binding, Callee, Formal, convert};
 use crate::session::state::ContextValue;
 use crate::session::{Argument, Event, State};
-use crate::syntax::Source;
 use crate::syntax::ast::ObjectName;
 use crate::{Ends, Error, Result, ddl, system};
 
@@ -76,6 +75,10 @@ impl Call<'_, '_> {
         self.values.get(parameter).unwrap_or(&Value::Null)
     }
 
+    pub(crate) fn values(&self) -> &[Value<'static>] {
+        &self.values
+    }
+
     pub(crate) fn text(&self, parameter: usize) -> Option<&str> {
         self.value(parameter).as_text()
     }
@@ -101,10 +104,6 @@ impl Call<'_, '_> {
             *slot = convert(value, from, declared.ty, &self.run.state.context())?;
         }
         Ok(())
-    }
-
-    pub(crate) fn set_status(&mut self, status: i32) {
-        self.status = status;
     }
 
     pub(crate) fn state(&self) -> &State {
@@ -156,31 +155,16 @@ impl Call<'_, '_> {
         Ok(())
     }
 
-    /// Runs a batch whose variables are the procedure's parameters. Its first error ends it.
-    pub(crate) fn run_sql(&mut self, text: &str) -> Result<()> {
-        let declarations: Vec<_> =
-            self.parameters.iter().map(|own| format!("{} {}", own.name, own.ty)).collect();
-        let program = self.run.programs.batch(Source::new(text), &declarations.join(", "))?;
-        let values = self.parameters.iter().zip(&self.values);
-        let mut arguments: Vec<_> = values
-            .map(|(own, value)| Argument {
-                name: None,
-                ty: own.ty,
-                value: Some(value.clone()),
-                output: false,
-            })
-            .collect();
-        let entry = Entry { caller: self.caller().clone(), procedure: None };
-        self.run.state.frame.open_tries += 1;
-        let outcome = self.run.invoke(&program, entry, &mut arguments);
-        self.run.state.frame.open_tries -= 1;
-        match outcome {
-            Ok(_) => Ok(()),
-            Err(Halt::Failed(error)) => Err(error),
-            // Its line is one of text that the user never saw.
-            Err(Halt::Caught(caught)) => Err(caught.error.without_line()),
-            Err(_) => self.run.state.check_cancelled().and(self.run.output.check()),
-        }
+    /// Sends an error that no `CATCH` block takes and that ends nothing. The return code is 1.
+    pub(crate) fn report(&mut self, error: Error) -> Result<()> {
+        self.status = 1;
+        self.run.output.send(Event::Error(&error.in_procedure(self.name)));
+        self.run.output.check()
+    }
+
+    /// Waits, unless the session is cancelled.
+    pub(crate) fn sleep(&self, duration: Duration) -> Result<()> {
+        self.run.state.canceller.sleep(duration)
     }
 }
 
