@@ -98,11 +98,6 @@ impl Error {
         self
     }
 
-    pub(crate) fn without_line(mut self) -> Self {
-        self.0.line = None;
-        self
-    }
-
     /// Sets the procedure, unless one nearer the cause has set it already.
     #[must_use]
     pub fn in_procedure(mut self, name: &str) -> Self {

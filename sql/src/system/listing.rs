@@ -230,7 +230,7 @@ fn with_constraints(q: &Inquiry<'_>, table: &Table) -> Vec<Listed> {
         let kind = match index.kind {
             IndexKind::PrimaryKey => Kind::PRIMARY_KEY,
             IndexKind::UniqueConstraint => Kind::UNIQUE,
-            IndexKind::Unique | IndexKind::Plain => continue,
+            IndexKind::Unique | IndexKind::UniqueUnlessNull | IndexKind::Plain => continue,
         };
         add(index.id.get(), &index.name, kind, Constraint::Key(index.clone()));
     }
