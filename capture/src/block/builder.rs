@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rowtide_engine::log::{OperationKind, RowOperation};
-use rowtide_engine::types::{RowLayout, SchemaVersion, ValueError};
+use rowtide_engine::types::{RowLayout, RowView, SchemaVersion, ValueError};
 use rowtide_engine::{ColumnId, Lsn, Schema};
 
 use super::Block;
@@ -77,26 +77,29 @@ impl BlockBuilder {
     pub fn push(&mut self, commit: Lsn, operation: &RowOperation) -> Result<bool, ValueError> {
         let is_delete = operation.kind == OperationKind::Delete;
         let row = self.layout.view(if is_delete { operation.before } else { operation.after })?;
-        if operation.kind == OperationKind::Update {
-            let before = self.layout.view(operation.before)?;
-            let mut is_change = false;
-            for column in &mut self.columns {
-                let old = before.cell(column.position);
-                if !is_same(old, row.cell(column.position)) {
-                    column.buffer.push_old(old);
-                    is_change = true;
-                }
-            }
-            if !is_change {
-                return Ok(false);
-            }
+        let is_update = operation.kind == OperationKind::Update;
+        let before = if is_update { Some(self.layout.view(operation.before)?) } else { None };
+        if before.is_some_and(|before| self.is_same(before, row)) {
+            return Ok(false);
         }
-        for column in &mut self.columns {
-            column.buffer.push(row.cell(column.position));
+        // Two loops, so that neither asks for each column which kind this is.
+        match before {
+            Some(_) => self.columns.iter_mut().for_each(|c| c.buffer.push(c.position, row, before)),
+            None => self.columns.iter_mut().for_each(|c| c.buffer.push(c.position, row, None)),
         }
         self.operations.push(commit, operation);
         self.row_bytes += operation.before.len() + operation.after.len();
         Ok(true)
+    }
+
+    /// Whether two rows agree in every captured column. Equal rows have equal bytes.
+    fn is_same(&self, before: RowView, after: RowView) -> bool {
+        if self.columns.len() == after.len() {
+            return before.bytes() == after.bytes();
+        }
+        self.columns
+            .iter()
+            .all(|column| before.cell(column.position) == after.cell(column.position))
     }
 
     /// The block of what was pushed since the last one, if anything was.
@@ -115,15 +118,5 @@ impl BlockBuilder {
         self.operations.clear();
         self.row_bytes = 0;
         Some(Block::written(writer))
-    }
-}
-
-/// `left == right`, without a call to `memcmp` for the common widths.
-#[inline]
-fn is_same(left: Option<&[u8]>, right: Option<&[u8]>) -> bool {
-    match (left, right) {
-        (Some(left), Some(right)) if left.len() == 8 && right.len() == 8 => left[..8] == right[..8],
-        (Some(left), Some(right)) if left.len() == 4 && right.len() == 4 => left[..4] == right[..4],
-        _ => left == right,
     }
 }

@@ -12,11 +12,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use arrow_buffer::{BooleanBuffer, NullBuffer};
-use rowtide_engine::types::Storage;
+use rowtide_engine::types::{RowView, Storage};
 
 use super::Selection;
+use crate::codec::bitmap::Bitmap;
 use crate::codec::{
-    Cells, Effort, Entries, Input, Output, Pick, Plain, Result, Scratch, Values, bitmap,
+    Cells, Effort, Entries, Input, Output, Pick, Plain, Result, Scratch, UuidTexts, Values, bitmap,
 };
 
 /// A run of slots that waits to be encoded.
@@ -31,10 +32,10 @@ impl Slots {
         Self { len: 0, nulls: Vec::new(), values: Plain::new(storage) }
     }
 
-    #[inline]
-    fn push(&mut self, cell: Option<&[u8]>) {
+    #[inline(always)]
+    fn push(&mut self, storage: Storage, cell: Option<&[u8]>) {
         match cell {
-            Some(cell) => self.values.push(cell),
+            Some(cell) => self.values.push_as(storage, cell),
             None => self.nulls.push(self.len),
         }
         self.len += 1;
@@ -42,7 +43,7 @@ impl Slots {
 
     fn copy(&mut self, from: &Column, slots: Range<usize>) -> Result<()> {
         if let Some(nulls) = &from.index.nulls {
-            let nulls = nulls.slice(slots.start, slots.len());
+            let nulls = nulls.bits.slice(slots.start, slots.len());
             self.nulls.extend(nulls.set_indices_u32().map(|slot| self.len + slot));
         }
         self.len += slots.len() as u32;
@@ -67,17 +68,42 @@ impl ColumnBuffer {
         (self.new.values.storage, self.old.values.storage) = (storage, storage);
     }
 
-    /// Adds the cell of the next change.
-    #[inline]
-    pub(super) fn push(&mut self, cell: Option<&[u8]>) {
-        self.new.push(cell);
+    /// Adds the next change: the cell at `position` of its row and, if it is an update and that
+    /// cell differs, of its row `before`.
+    #[inline(always)]
+    pub(super) fn push(&mut self, position: usize, row: RowView, before: Option<RowView>) {
+        // Each arm is compiled for its width, with moves and compares instead of calls.
+        match self.new.values.storage {
+            Storage::Fixed(8) => self.push_as(Storage::Fixed(8), position, row, before),
+            Storage::Fixed(4) => self.push_as(Storage::Fixed(4), position, row, before),
+            Storage::Fixed(16) => self.push_as(Storage::Fixed(16), position, row, before),
+            Storage::Fixed(2) => self.push_as(Storage::Fixed(2), position, row, before),
+            Storage::Fixed(_) => self.push_as(Storage::Fixed(1), position, row, before),
+            Storage::Variable => self.push_as(Storage::Variable, position, row, before),
+        }
     }
 
-    /// Marks the next change as an update of this column from `cell`.
-    #[inline]
-    pub(super) fn push_old(&mut self, cell: Option<&[u8]>) {
-        self.changed.push(self.new.len);
-        self.old.push(cell);
+    #[inline(always)]
+    fn push_as(
+        &mut self,
+        storage: Storage,
+        position: usize,
+        row: RowView,
+        before: Option<RowView>,
+    ) {
+        let new = row.cell(position);
+        if let Some(before) = before {
+            let old = before.cell(position);
+            let is_same = match (old, new, storage) {
+                (Some(old), Some(new), Storage::Fixed(width)) => old[..width] == new[..width],
+                _ => old == new,
+            };
+            if !is_same {
+                self.changed.push(self.new.len);
+                self.old.push(storage, old);
+            }
+        }
+        self.new.push(storage, new);
     }
 
     pub(super) fn plain_bytes(&self) -> usize {
@@ -87,7 +113,7 @@ impl ColumnBuffer {
     /// Adds these `changes` of a block's column.
     pub(super) fn append(&mut self, column: &Column, changes: Range<usize>) -> Result<()> {
         if let Some(changed) = &column.index.changed {
-            let within = changed.slice(changes.start, changes.len());
+            let within = changed.bits.slice(changes.start, changes.len());
             self.changed.extend(within.set_indices_u32().map(|change| self.new.len + change));
             self.old.copy(column, old_slots(changed, &changes))?;
         }
@@ -115,29 +141,22 @@ impl ColumnBuffer {
 pub(super) struct ColumnIndex {
     value_count: usize,
     /// `None` if no update changed the column.
-    pub(super) changed: Option<BooleanBuffer>,
-    nulls: Option<BooleanBuffer>,
+    pub(super) changed: Option<Bitmap>,
+    nulls: Option<Bitmap>,
     /// Where the values start in the column's bytes.
     values_offset: usize,
     entries: Entries,
 }
 
-/// The set bits before `range`, to those before its end.
-fn ranks(bits: &BooleanBuffer, range: &Range<usize>) -> Range<usize> {
-    let before = bits.inner().count_set_bits_offset(0, range.start);
-    before..before + bits.inner().count_set_bits_offset(range.start, range.len())
-}
-
 /// The slots of the old cells of `changes`.
-fn old_slots(changed: &BooleanBuffer, changes: &Range<usize>) -> Range<usize> {
-    let ranks = ranks(changed, changes);
-    changed.len() + ranks.start..changed.len() + ranks.end
+fn old_slots(changed: &Bitmap, changes: &Range<usize>) -> Range<usize> {
+    let (ranks, first) = (changed.ranks(changes), changed.bits.len());
+    first + ranks.start..first + ranks.end
 }
 
 impl ColumnIndex {
     pub(super) fn parse(bytes: &[u8], changes: usize) -> Result<Self> {
-        let count =
-            |bits: &Option<BooleanBuffer>| bits.as_ref().map_or(0, BooleanBuffer::count_set_bits);
+        let count = |bits: &Option<Bitmap>| bits.as_ref().map_or(0, Bitmap::count);
         let mut input = Input(bytes);
         let changed = bitmap::decode(input.section()?, changes)?;
         let slots = changes + count(&changed);
@@ -148,7 +167,7 @@ impl ColumnIndex {
 
     /// The values of these slots.
     fn values_of(&self, slots: &Range<usize>) -> Range<usize> {
-        let nulls = self.nulls.as_ref().map_or(0..0, |nulls| ranks(nulls, slots));
+        let nulls = self.nulls.as_ref().map_or(0..0, |nulls| nulls.ranks(slots));
         slots.start - nulls.start..slots.end - nulls.end
     }
 }
@@ -174,7 +193,7 @@ impl<'a> Column<'a> {
         let mut old = 0..0;
         if let (Some(changed), Some(before_rows)) = (&self.index.changed, selection.before_rows()) {
             old = old_slots(changed, &new);
-            let changed = changed.slice(new.start, new.len());
+            let changed = changed.bits.slice(new.start, new.len());
             let places = places.to_mut();
             for (offset, place) in changed.set_indices().zip(new.len() as u32..) {
                 if let Some(row) = places.get_mut(before_rows[offset] as usize) {
@@ -187,10 +206,16 @@ impl<'a> Column<'a> {
         let pick = Pick { ranges, indices: &places };
         match &self.index.nulls {
             Some(nulls) if pick.decoded() < slots[0].len() + slots[1].len() => {
-                self.read_with_nulls(nulls, &slots, pick)
+                self.read_with_nulls(&nulls.bits, &slots, pick)
             }
             _ => self.values.read(&pick, &self.index.entries),
         }
+    }
+
+    /// The cells of `changes`, if they are all UUIDs in the same letter case.
+    pub(super) fn read_uuids(&self, changes: Range<usize>) -> Result<Option<UuidTexts>> {
+        let values = self.index.values_of(&changes);
+        if values.len() == changes.len() { self.values.read_uuids(values) } else { Ok(None) }
     }
 
     /// `pick` has the indices of slots, which this turns into those of values.

@@ -135,7 +135,7 @@ impl BlockWriter {
         let framing = 96 + columns * (48 + operations.len() / 2);
         let mut bytes = Vec::with_capacity(match effort {
             Effort::Plain => cell_bytes + operations.plain_bytes() + framing,
-            Effort::Compress => cell_bytes / 3,
+            Effort::Pack | Effort::Compress => cell_bytes / 3,
         });
         bytes.resize(SUMMARY_BYTES, 0);
         bytes.extend((columns as u16).to_le_bytes());

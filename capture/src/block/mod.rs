@@ -27,7 +27,7 @@ pub use layout::BlockSummary;
 pub use reader::BlockReader;
 pub use selection::{Image, Selection};
 
-pub use crate::codec::{Cells, Scratch};
+pub use crate::codec::{Cells, LetterCase, Scratch, UuidTexts};
 
 /// The changes in a block: the span of one roaring container.
 pub const MAX_CHANGES: usize = 1 << 16;

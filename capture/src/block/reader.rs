@@ -12,7 +12,7 @@ use super::column::{Column, ColumnIndex};
 use super::layout::{HEADER_BYTES, Header, Shape};
 use super::operations::{self, Operations, Runs};
 use super::{Block, Selection};
-use crate::codec::{self, Cells, Scratch, ensure};
+use crate::codec::{self, Cells, Scratch, UuidTexts, ensure};
 
 struct Listed {
     shape: Shape,
@@ -107,13 +107,20 @@ impl BlockReader {
         self.check(&changes)?;
         let Some(listed) = self.find(column) else { return Ok(None) };
         let changed = self.index(listed)?.changed.as_ref();
-        Ok(changed.map(|changed| changed.slice(changes.start, changes.len())))
+        Ok(changed.map(|changed| changed.bits.slice(changes.start, changes.len())))
     }
 
     /// The cells of `column` in the selected rows; `None` if the block lacks the column.
     pub fn read(&self, column: ColumnId, selection: &Selection) -> Result<Option<Cells>> {
         self.check(&selection.changes())?;
         self.column(column)?.map(|column| self.decoded(column.read(selection))).transpose()
+    }
+
+    /// The cells of `column` in `changes`, if they are all UUIDs as text in one letter case. It is
+    /// much faster than reading that text.
+    pub fn read_uuids(&self, column: ColumnId, changes: Range<usize>) -> Result<Option<UuidTexts>> {
+        self.check(&changes)?;
+        self.column(column)?.map_or(Ok(None), |column| self.decoded(column.read_uuids(changes)))
     }
 
     /// Both images of every change in the commits from `from` on.

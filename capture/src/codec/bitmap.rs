@@ -3,7 +3,9 @@
 //! A sealed set is a roaring bitmap in the portable format. Roaring's dense container always spans
 //! 65,536 positions, so where the bare bits of the block's own length are smaller, they are stored.
 
-use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, Buffer};
+use std::ops::Range;
+
+use arrow_buffer::{BooleanBuffer, Buffer};
 use roaring::RoaringBitmap;
 
 use super::{Effort, Input, Malformed, Result, ensure};
@@ -34,30 +36,62 @@ pub(crate) fn encode(positions: &[u32], len: usize, effort: Effort, out: &mut Ve
     }
 }
 
+/// A decoded set, which can count its members before any position.
+pub(crate) struct Bitmap {
+    pub(crate) bits: BooleanBuffer,
+    /// The members before each stride but the first.
+    counts: Vec<usize>,
+}
+
+impl Bitmap {
+    const STRIDE: usize = 512;
+
+    fn new(bits: BooleanBuffer) -> Self {
+        let counts = bits.values().chunks_exact(Self::STRIDE / 8).scan(0, |count, stride| {
+            let words = stride.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
+            *count += words.map(u64::count_ones).sum::<u32>() as usize;
+            Some(*count)
+        });
+        Self { counts: counts.collect(), bits }
+    }
+
+    fn rank(&self, position: usize) -> usize {
+        let (stride, rest) = (position / Self::STRIDE, position % Self::STRIDE);
+        let before = stride.checked_sub(1).map_or(0, |stride| self.counts[stride]);
+        before + self.bits.inner().count_set_bits_offset(position - rest, rest)
+    }
+
+    /// The members in `range`, by their places among all members.
+    pub(crate) fn ranks(&self, range: &Range<usize>) -> Range<usize> {
+        self.rank(range.start)..self.rank(range.end)
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.rank(self.bits.len())
+    }
+}
+
 /// The set as `len` bits; `None` if it is empty.
-pub(crate) fn decode(bytes: &[u8], len: usize) -> Result<Option<BooleanBuffer>> {
+pub(crate) fn decode(bytes: &[u8], len: usize) -> Result<Option<Bitmap>> {
     let mut input = Input(bytes);
     match input.byte() {
         Err(_) => Ok(None),
         Ok(BITS) => {
             let bits = Buffer::from(input.bytes(len.div_ceil(8))?);
-            Ok(Some(BooleanBuffer::new(bits, 0, len)))
+            Ok(Some(Bitmap::new(BooleanBuffer::new(bits, 0, len))))
         }
-        Ok(ROARING) => decode_roaring(input.0, len).map(Some),
+        Ok(ROARING) => decode_roaring(input.0, len).map(Bitmap::new).map(Some),
         Ok(_) => Err(Malformed("an unknown kind of bitmap")),
     }
 }
 
 fn decode_roaring(bytes: &[u8], len: usize) -> Result<BooleanBuffer> {
     let set = RoaringBitmap::deserialize_from(bytes).map_err(|_| Malformed("a broken bitmap"))?;
-    let mut bits = BooleanBufferBuilder::new(len);
-    let mut positions = set.iter();
-    while let Some(run) = positions.next_range() {
-        let (first, last) = (*run.start() as usize, *run.end() as usize);
-        ensure(bits.len() <= first && first <= last && last < len, "a bit beyond its changes")?;
-        bits.advance(first - bits.len());
-        bits.append_n(last - first + 1, true);
+    let mut words = vec![0_u64; len.div_ceil(64)];
+
+    for position in set.iter().map(|position| position as usize) {
+        ensure(position < len, "a bit beyond its changes")?;
+        words[position / 64] |= 1 << (position % 64);
     }
-    bits.advance(len - bits.len());
-    Ok(bits.finish())
+    Ok(BooleanBuffer::new(Buffer::from_vec(words), 0, len))
 }

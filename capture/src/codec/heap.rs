@@ -3,6 +3,7 @@
 //! Pages know nothing of where values start, so any range of bytes is found by division, whether
 //! the values are short notes or 100 KB documents.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use ::fsst::Compressor;
@@ -28,11 +29,36 @@ const ZSTD_HANDICAP: f64 = 1.6;
 /// Likewise for either against no compression.
 const RAW_HANDICAP: f64 = 0.85;
 
+/// When zstd saves less than this, FSST saves next to nothing, and is not worth training.
+const FSST_HOPELESS: f64 = 0.6;
+
+// Making a context takes longer than a page does.
+thread_local! {
+    static ZSTD_ENCODER: RefCell<Option<zstd::bulk::Compressor<'static>>> =
+        RefCell::new(zstd::bulk::Compressor::new(ZSTD_LEVEL).ok());
+    static ZSTD_DECODER: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+}
+
+fn zstd(page: &[u8]) -> Option<Vec<u8>> {
+    ZSTD_ENCODER.with_borrow_mut(|zstd| zstd.as_mut()?.compress(page).ok())
+}
+
+fn sample(bytes: &[u8]) -> &[u8] {
+    let middle = bytes.len().saturating_sub(ZSTD_PAGE_BYTES) / 2;
+    &bytes[middle..bytes.len().min(middle + ZSTD_PAGE_BYTES)]
+}
+
+/// The share of its size that zstd leaves of a sample of `bytes`.
+pub(super) fn zstd_ratio(bytes: &[u8]) -> f64 {
+    let sample = sample(bytes);
+    zstd(sample).map_or(1.0, |page| page.len() as f64 / sample.len().max(1) as f64)
+}
+
 /// Writes `bytes` in the form that does best on a sample of them.
 pub(super) fn encode(bytes: &[u8], effort: Effort, out: &mut Vec<u8>) {
     let start = out.len();
     out.put_size(bytes.len());
-    if effort == Effort::Plain || bytes.len() < MIN_BYTES || compress(bytes, out).is_none() {
+    if effort != Effort::Compress || bytes.len() < MIN_BYTES || compress(bytes, out).is_none() {
         out.truncate(start + 4);
         out.push(RAW);
         out.extend_from_slice(bytes);
@@ -41,26 +67,19 @@ pub(super) fn encode(bytes: &[u8], effort: Effort, out: &mut Vec<u8>) {
 
 /// `None` if compression does not pay.
 fn compress(bytes: &[u8], out: &mut Vec<u8>) -> Option<()> {
-    let middle = bytes.len().saturating_sub(ZSTD_PAGE_BYTES) / 2;
-    let sample = &bytes[middle..bytes.len().min(middle + ZSTD_PAGE_BYTES)];
-    let mut zstd = zstd::bulk::Compressor::new(ZSTD_LEVEL).ok()?;
-    let zstd_size = zstd.compress(sample).ok()?.len() as f64;
-    let worthwhile = sample.len() as f64 * RAW_HANDICAP;
-    if zstd_size > worthwhile {
-        return None;
-    }
+    let zstd_ratio = Some(zstd_ratio(bytes)).filter(|&ratio| ratio < RAW_HANDICAP)?;
     let zstd_allowed = bytes.len() <= MAX_ZSTD_BYTES;
-    if bytes.len() >= MIN_FSST_BYTES {
-        let symbols = Compressor::train(&vec![bytes]);
-        let size = symbols.compress(sample).len() as f64;
-        if size < worthwhile && (size < zstd_size * ZSTD_HANDICAP || !zstd_allowed) {
+    if bytes.len() >= MIN_FSST_BYTES && zstd_ratio < FSST_HOPELESS {
+        let (symbols, sample) = (Compressor::train(&vec![bytes]), sample(bytes));
+        let ratio = symbols.compress(sample).len() as f64 / sample.len() as f64;
+        if ratio < RAW_HANDICAP && (ratio < zstd_ratio * ZSTD_HANDICAP || !zstd_allowed) {
             out.push(FSST);
             fsst::write_symbols(&symbols, out);
             return write_pages(bytes, fsst::PAGE_BYTES, |page| Some(symbols.compress(page)), out);
         }
     }
     out.push(ZSTD);
-    write_pages(bytes, ZSTD_PAGE_BYTES, |page| zstd_allowed.then(|| zstd.compress(page).ok())?, out)
+    zstd_allowed.then(|| write_pages(bytes, ZSTD_PAGE_BYTES, zstd, out))?
 }
 
 /// Writes the offsets between the pages, from zero, and then the pages.
@@ -114,6 +133,17 @@ impl<'a> Heap<'a> {
         }
     }
 
+    /// Adds the plain bytes of `range`, which lies within the heap, to `out`.
+    pub(super) fn append_to(&self, range: Range<usize>, out: &mut Vec<u8>) -> Result<()> {
+        if let Self::Raw(bytes) = self {
+            out.extend_from_slice(&bytes[range]);
+            return Ok(());
+        }
+        let start = out.len();
+        out.resize(start + range.len(), 0);
+        self.read_into(range.start, &mut out[start..])
+    }
+
     /// Fills `out` with the plain bytes from offset `start` on.
     pub(super) fn read_into(&self, start: usize, out: &mut [u8]) -> Result<()> {
         const BROKEN: Malformed = Malformed("a broken zstd page");
@@ -126,9 +156,10 @@ impl<'a> Heap<'a> {
                 pages.read_into(range, out, |codes, page| symbols.decode(codes, page))?;
             }
             Self::Zstd(pages) => {
-                let mut zstd = zstd::bulk::Decompressor::new().map_err(|_| BROKEN)?;
                 pages.read_into(range, out, |frame, page| {
-                    let len = zstd.decompress_to_buffer(frame, page).map_err(|_| BROKEN)?;
+                    let len = ZSTD_DECODER
+                        .with_borrow_mut(|zstd| zstd.decompress_to_buffer(frame, page))
+                        .map_err(|_| BROKEN)?;
                     ensure(len == page.len(), "a zstd page of the wrong length")
                 })?;
             }

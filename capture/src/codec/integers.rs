@@ -31,7 +31,7 @@ pub(crate) enum Integers<'a> {
 impl<'a> Integers<'a> {
     pub(crate) fn encode(values: &[i64], effort: Effort, out: &mut Vec<u8>) {
         let start = out.len();
-        if effort == Effort::Compress {
+        if effort != Effort::Plain {
             encode_pages(values, out);
             if out.len() - start <= size_of_val(values) {
                 return;
@@ -39,7 +39,7 @@ impl<'a> Integers<'a> {
             out.truncate(start);
         }
         out.push(WORDS);
-        out.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+        out.extend_from_slice(bytemuck::cast_slice(values));
     }
 
     pub(crate) fn parse(bytes: &'a [u8], len: usize) -> Result<Self> {
@@ -95,6 +95,14 @@ fn frame(values: &[i64]) -> (i64, u8) {
     (least, (u64::BITS - greatest.wrapping_sub(least).leading_zeros()) as u8)
 }
 
+/// Fills all but the first of `differences` with those of `values`, and gives their [`frame`].
+fn frame_differences(values: &[i64], differences: &mut [i64]) -> (i64, u8) {
+    for (difference, pair) in differences[1..].iter_mut().zip(values.windows(2)) {
+        *difference = pair[1].wrapping_sub(pair[0]);
+    }
+    frame(&differences[1..])
+}
+
 fn encode_pages(values: &[i64], out: &mut Vec<u8>) {
     out.push(PAGES);
     let directory = out.len();
@@ -103,12 +111,14 @@ fn encode_pages(values: &[i64], out: &mut Vec<u8>) {
     let mut differences = [0; PAGE];
     for (page, entry) in values.chunks(PAGE).zip((directory..).step_by(ENTRY_BYTES)) {
         out.set_size(entry + 8, out.len() - bodies);
-        let differences = &mut differences[..page.len()];
-        for (difference, pair) in differences[1..].iter_mut().zip(page.windows(2)) {
-            *difference = pair[1].wrapping_sub(pair[0]);
-        }
         let (least, bits) = frame(page);
-        let (step, delta_bits) = frame(&differences[1..]);
+        let differences = &mut differences[..page.len()];
+        // Most pages show at their start that differences will not help.
+        let (step, delta_bits) =
+            match frame_differences(page, &mut differences[..page.len().min(32)]) {
+                (_, delta_bits) if delta_bits >= bits => (0, bits),
+                _ => frame_differences(page, differences),
+            };
         let (base, width) = if page.len() > 1 && delta_bits < bits {
             differences[0] = step;
             out.extend_from_slice(&step.to_le_bytes());

@@ -22,11 +22,13 @@ mod uuid;
 mod values;
 mod views;
 mod wire;
+mod words;
 
 pub use cells::Cells;
 pub(crate) use integers::Integers;
 pub(crate) use plain::Plain;
 pub use scratch::Scratch;
+pub use uuid::{LetterCase, UuidTexts};
 pub(crate) use values::{Entries, Pick, Values};
 pub(crate) use wire::{Input, Malformed, Output, Result, ensure};
 
@@ -35,6 +37,8 @@ pub(crate) use wire::{Input, Malformed, Output, Result, ensure};
 pub(crate) enum Effort {
     /// Copy the values as they are, for a block that is still open.
     Plain,
+    /// Pack numbers but leave text as it is, for what every read decodes in full.
+    Pack,
     /// Look for a small form, for a block that is about to be sealed.
     Compress,
 }

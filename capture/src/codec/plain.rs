@@ -32,16 +32,18 @@ impl Plain {
     /// A fixed cell must have the column's width.
     #[inline]
     pub(crate) fn push(&mut self, cell: &[u8]) {
-        // Each arm copies a constant length, which compiles to a move instead of a call.
-        match self.storage {
-            Storage::Fixed(4) => self.bytes.extend_from_slice(&cell[..4]),
-            Storage::Fixed(8) => self.bytes.extend_from_slice(&cell[..8]),
-            Storage::Fixed(16) => self.bytes.extend_from_slice(&cell[..16]),
-            Storage::Fixed(_) => self.bytes.extend_from_slice(cell),
-            Storage::Variable => {
-                self.bytes.extend_from_slice(cell);
-                self.offsets.push(self.bytes.len() as u32);
-            }
+        self.push_as(self.storage, cell);
+    }
+
+    /// [`push`](Self::push) for a caller who names the column's `storage` as a constant, which
+    /// makes the copy a move instead of a call.
+    #[inline(always)]
+    pub(crate) fn push_as(&mut self, storage: Storage, cell: &[u8]) {
+        if let Storage::Fixed(width) = storage {
+            self.bytes.extend_from_slice(&cell[..width]);
+        } else {
+            self.bytes.extend_from_slice(cell);
+            self.offsets.push(self.bytes.len() as u32);
         }
     }
 
@@ -67,7 +69,7 @@ impl Plain {
     }
 
     #[inline]
-    fn span(&self, index: usize) -> Range<usize> {
+    pub(super) fn span(&self, index: usize) -> Range<usize> {
         match self.storage {
             Storage::Fixed(width) => index * width..(index + 1) * width,
             Storage::Variable => self.offsets[index] as usize..self.offsets[index + 1] as usize,

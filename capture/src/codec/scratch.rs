@@ -127,6 +127,12 @@ impl<T> Drop for Scratch<T> {
     }
 }
 
+/// The lesser, without a branch.
+#[inline]
+pub(super) fn at_most(index: u32, last: usize) -> usize {
+    std::hint::select_unpredictable((index as usize) < last, index as usize, last)
+}
+
 /// `convert(source[index])` for each index. An index past the end reads the last element, which
 /// callers reserve for NULL, so the loop has no branch.
 #[inline]
@@ -138,5 +144,5 @@ pub(super) fn gather<S: Copy, T: Pod + Send>(
     let Some(last) = source.len().checked_sub(1) else {
         return Scratch::collect(indices.iter().map(|_| T::zeroed()));
     };
-    Scratch::collect(indices.iter().map(|&index| convert(source[(index as usize).min(last)])))
+    Scratch::collect(indices.iter().map(|&index| convert(source[at_most(index, last)])))
 }

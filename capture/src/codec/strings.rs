@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
+use bytemuck::Pod;
+
 use super::heap::{self, Heap};
+use super::scratch::at_most;
 use super::views::{SLACK_BYTES, Views};
 use super::{Effort, Input, Integers, Malformed, Output, Pick, Plain, Result, Scratch, ensure};
 
@@ -24,33 +27,14 @@ impl<'a> Strings<'a> {
         Ok(Self { offsets, heap: Heap::parse(input.0)? })
     }
 
-    /// Where the cells in `range` lie in the heap, and their ends counted from `base` on.
-    fn locate(&self, range: &Range<usize>, base: usize, ends: &mut [u32]) -> Result<Range<usize>> {
-        let offsets = self.offsets.read(range.start..range.end + 1)?;
-        let (first, last) = (offsets[0], offsets[range.len()]);
-        let within = 0 <= first && first <= last && last as u64 <= self.heap.len() as u64;
-        ensure(within, "a value beyond the end of its text")?;
-        let shift = (base as i64).wrapping_sub(first);
-        for (end, offset) in ends.iter_mut().zip(&offsets[1..]) {
-            *end = offset.wrapping_add(shift) as u32;
-        }
-        Ok(first as usize..last as usize)
-    }
-
     pub(super) fn read(&self, pick: &Pick) -> Result<Views> {
-        let [new, old] = &pick.ranges;
-        let count = pick.decoded();
-        let mut offsets = Scratch::<u32>::new(count + 2);
-        let new = self.locate(new, 0, &mut offsets[1..])?;
-        let old = self.locate(old, new.len(), &mut offsets[1 + pick.ranges[0].len()..])?;
-        offsets[0] = 0;
-        offsets[count + 1] = offsets[count];
-
+        let (offsets, [new, old]) = locate_both(&self.offsets, self.heap.len(), pick)?;
         let mut bytes = Scratch::new(new.len() + old.len() + SLACK_BYTES);
         self.heap.read_into(new.start, &mut bytes[..new.len()])?;
         self.heap.read_into(old.start, &mut bytes[new.len()..new.len() + old.len()])?;
-        if pick.indices.len() < count / 2 {
-            compact(&bytes, &offsets, pick.indices)
+        if pick.is_sparse() {
+            let (bytes, offsets) = compact(&bytes, &offsets, pick.indices)?;
+            Views::new(bytes, &offsets, 0..pick.indices.len() as u32)
         } else {
             Views::new(bytes, &offsets, pick.indices.iter().copied())
         }
@@ -60,32 +44,83 @@ impl<'a> Strings<'a> {
     pub(super) fn copy_to(&self, range: Range<usize>, out: &mut Plain) -> Result<()> {
         let (count, start) = (out.offsets.len(), out.bytes.len());
         out.offsets.resize(count + range.len(), 0);
-        let span = self.locate(&range, start, &mut out.offsets[count..])?;
-        ensure(out.offsets[count - 1..].is_sorted(), "values that overlap")?;
-        out.bytes.resize(start + span.len(), 0);
-        self.heap.read_into(span.start, &mut out.bytes[start..])
+        let span =
+            locate(&self.offsets, self.heap.len(), &range, start, &mut out.offsets[count..])?;
+        ensure(out.offsets[count - 1..].is_sorted(), OVERLAP.0)?;
+        self.heap.append_to(span, &mut out.bytes)
     }
 }
 
-/// Views over a copy of just the chosen cells, so that a sparse result does not hold the rest.
-fn compact(bytes: &[u8], offsets: &[u32], indices: &[u32]) -> Result<Views> {
-    const OVERLAP: Malformed = Malformed("values that overlap");
-    let cell = |index: u32| {
-        let index = (index as usize).min(offsets.len() - 2);
-        bytes.get(offsets[index] as usize..offsets[index + 1] as usize).ok_or(OVERLAP)
+const OVERLAP: Malformed = Malformed("values that overlap");
+
+/// Where the cells in `range` lie among `len` elements, given the `offsets` between all cells.
+/// Writes their ends, counted from `base` on.
+fn locate(
+    offsets: &Integers,
+    len: usize,
+    range: &Range<usize>,
+    base: usize,
+    ends: &mut [u32],
+) -> Result<Range<usize>> {
+    let offsets = offsets.read(range.start..range.end + 1)?;
+    let (first, last) = (offsets[0], offsets[range.len()]);
+    ensure(
+        0 <= first && first <= last && last as u64 <= len as u64,
+        "a value beyond the end of its text",
+    )?;
+    let shift = (base as i64).wrapping_sub(first);
+    for (end, offset) in ends.iter_mut().zip(&offsets[1..]) {
+        *end = offset.wrapping_add(shift) as u32;
+    }
+    Ok(first as usize..last as usize)
+}
+
+/// Where the two ranges of `pick` lie among `len` elements; and, with those laid end to end, the
+/// offsets between their cells and an empty last one for NULL.
+pub(super) fn locate_both(
+    offsets: &Integers,
+    len: usize,
+    pick: &Pick,
+) -> Result<(Scratch<u32>, [Range<usize>; 2])> {
+    let ([new, old], count) = (&pick.ranges, pick.decoded());
+    let mut joined = Scratch::<u32>::new(count + 2);
+    let first = locate(offsets, len, new, 0, &mut joined[1..])?;
+    let second = locate(offsets, len, old, first.len(), &mut joined[1 + new.len()..])?;
+    joined[0] = 0;
+    joined[count + 1] = joined[count];
+    Ok((joined, [first, second]))
+}
+
+/// The elements and offsets of just the cells at `indices`, so that a sparse result neither
+/// finishes decoding the rest nor holds on to them. The elements have 64 bytes of slack.
+pub(super) fn compact<T: Pod + Send>(
+    elements: &[T],
+    offsets: &[u32],
+    indices: &[u32],
+) -> Result<(Scratch<T>, Scratch<u32>)> {
+    let last = offsets.len() - 2;
+    let span = |index: u32| {
+        let index = at_most(index, last);
+        (offsets[index] as usize, offsets[index + 1].wrapping_sub(offsets[index]) as usize)
     };
-    let len = indices.iter().try_fold(0, |len, &index| cell(index).map(|cell| len + cell.len()))?;
+    let len: usize = indices.iter().map(|&index| span(index).1).sum();
     // An unchanged cell may be chosen twice, for both images of its update.
-    ensure(len <= 2 * bytes.len(), OVERLAP.0)?;
-    let mut kept = Scratch::new(len + SLACK_BYTES);
-    let mut kept_offsets = Scratch::new(indices.len() + 2);
+    ensure(len <= 2 * elements.len(), OVERLAP.0)?;
+    // Most cells are short, and moving a fixed length and then overwriting is faster than a call.
+    let stride = 64 / size_of::<T>();
+    let (mut kept, mut kept_offsets) =
+        (Scratch::new(len + stride), Scratch::new(indices.len() + 2));
     let (target, mut end) = (&mut *kept, 0);
-    for (start, &index) in kept_offsets.iter_mut().zip(indices) {
-        let cell = cell(index)?;
-        *start = end as u32;
-        target[end..end + cell.len()].copy_from_slice(cell);
-        end += cell.len();
+    for (offset, &index) in kept_offsets.iter_mut().zip(indices) {
+        let (start, len) = span(index);
+        match elements.get(start..start + stride) {
+            Some(more) if len <= stride => target[end..end + stride].copy_from_slice(more),
+            _ => target[end..end + len]
+                .copy_from_slice(elements.get(start..start + len).ok_or(OVERLAP)?),
+        }
+        *offset = end as u32;
+        end += len;
     }
     kept_offsets[indices.len()..].fill(end as u32);
-    Views::new(kept, &kept_offsets, 0..indices.len() as u32)
+    Ok((kept, kept_offsets))
 }

@@ -59,6 +59,12 @@ fn samples() -> Vec<Sample> {
             if at == 1 { hex_uuid(rng).to_uppercase().into() } else { hex_uuid(rng).into() }
         }),
         sample("phrases", variable, 70, |rng, _| phrase(rng).into()),
+        sample("sentences", variable, 58, |rng, _| {
+            let word = |number: u64| {
+                format!("{:x} ", number.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (number % 56))
+            };
+            (0..rng.usize(..8)).map(|_| word(rng.u64(..300))).collect::<String>().trim_end().into()
+        }),
         sample("documents", variable, 120, |_, at| {
             format!("{at} {}", "the same long tail, ".repeat(9)).into()
         }),
@@ -113,7 +119,15 @@ fn bitmaps_come_back_and_sparse_ones_are_small() {
         let mut bytes = Vec::new();
         bitmap::encode(positions, len as usize, effort, &mut bytes);
         let bits = bitmap::decode(&bytes, len as usize).unwrap();
-        assert_eq!(Vec::from_iter(bits.iter().flat_map(|bits| bits.set_indices_u32())), *positions);
+        assert_eq!(
+            Vec::from_iter(bits.iter().flat_map(|set| set.bits.set_indices_u32())),
+            *positions
+        );
+        for range in [0..len as usize, range_in(&mut rng, len as usize), 511..1024] {
+            let [start, end] = [range.start, range.end]
+                .map(|at| positions.partition_point(|&p| (p as usize) < at));
+            assert_eq!(bits.as_ref().map_or(0..0, |set| set.ranks(&range)), start..end);
+        }
         assert!(effort == Effort::Plain || bytes.len() <= *most, "{} bytes", bytes.len());
     }
 }
@@ -162,11 +176,41 @@ fn assert_valid_for_arrow(cells: Cells, storage: Storage) {
 }
 
 #[test]
-fn each_kind_of_data_gets_a_small_encoding() {
-    let mut rng = Rng::with_seed(4);
+fn each_kind_of_data_gets_a_small_encoding_and_every_encoding_has_its_use() {
+    let (mut rng, mut forms) = (Rng::with_seed(4), std::collections::BTreeSet::new());
     for sample in samples() {
-        let bits = sample.encode(&mut rng, 4096, Effort::Compress).1.len() * 8 / 4096;
+        let bytes = sample.encode(&mut rng, 4096, Effort::Compress).1;
+        let bits = bytes.len() * 8 / 4096;
         assert!(bits < sample.bits, "{} takes {bits} bits", sample.name);
+        forms.insert(bytes[0]);
+    }
+    assert_eq!(forms, (0..=6).collect());
+}
+
+#[test]
+fn each_compression_of_a_heap_reads_any_range_and_survives_damage() {
+    let mut rng = Rng::with_seed(6);
+    let noise = Vec::from_iter((0..70_000).map(|_| rng.u8(..)));
+    let mut phrases = String::from_iter((0..3000).map(|_| phrase(&mut rng))).into_bytes();
+    // Rare bytes have no symbol, and 0xFF is the escape code itself.
+    phrases.extend([0xFF, 0xFF, 0x01, 0xFF]);
+    for (plain, kind) in [&noise, &phrases, &noise[..900].repeat(80)].into_iter().zip(0..) {
+        let mut bytes = Vec::new();
+        heap::encode(plain, Effort::Compress, &mut bytes);
+        assert_eq!(bytes[4], kind);
+        let read = |bytes: &[u8], range: Range<usize>| {
+            let mut out = vec![0; range.len()];
+            heap::Heap::parse(bytes)?.read_into(range.start, &mut out).map(|()| out)
+        };
+        for range in [0..plain.len(), range_in(&mut rng, plain.len()), range_in(&mut rng, 5000)] {
+            assert_eq!(read(&bytes, range.clone()).unwrap(), plain[range]);
+        }
+        assert!(read(&bytes[..bytes.len() - 1], 0..plain.len()).is_err());
+        for _ in 0..60 {
+            let mut damaged = bytes.clone();
+            damaged[rng.usize(..bytes.len().min(3000))] = [0, 0xFF, rng.u8(..)][rng.usize(..3)];
+            read(&damaged, 0..plain.len().min(9000)).ok();
+        }
     }
 }
 

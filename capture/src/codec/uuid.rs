@@ -3,14 +3,54 @@
 //! They are common as keys, and being random they defeat dictionaries and cost general compressors
 //! a quarter more than this.
 
+use std::ops::Range;
+
 use super::views::{SLACK_BYTES, Views};
-use super::{Input, Pick, Plain, Result, Scratch, ensure};
+use super::{Cells, Input, Malformed, Pick, Plain, Result, Scratch};
 
 const TEXT_BYTES: usize = 36;
 const HYPHENS: [usize; 4] = [8, 13, 18, 23];
 /// Where each byte's two digits stand.
 const DIGITS: [usize; 16] = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
 const NOT_A_DIGIT: u8 = 0xFF;
+
+/// How a UUID's digits from `a` to `f` are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LetterCase {
+    /// As `abcdef`.
+    Lower,
+    /// As `ABCDEF`.
+    Upper,
+}
+
+impl LetterCase {
+    /// By their stored codes.
+    const ALL: [Self; 2] = [Self::Lower, Self::Upper];
+
+    fn alphabet(self) -> &'static Alphabet {
+        &ALPHABETS[self as usize]
+    }
+}
+
+/// Cells that are all hyphenated UUIDs in one letter case. Two are equal just if their numbers are.
+pub struct UuidTexts {
+    /// Of every cell.
+    pub case: LetterCase,
+    /// Each cell's 16 bytes.
+    pub numbers: Scratch<u128>,
+}
+
+impl UuidTexts {
+    pub(super) fn parse(cells: &Cells) -> Option<Self> {
+        LetterCase::ALL.into_iter().find_map(|case| {
+            let mut numbers = Scratch::new(cells.iter().len());
+            for (number, cell) in numbers.iter_mut().zip(cells.iter()) {
+                *number = u128::from_le_bytes(case.alphabet().parse(cell?)?);
+            }
+            Some(Self { case, numbers })
+        })
+    }
+}
 
 /// The tables for one letter case.
 struct Alphabet {
@@ -57,7 +97,7 @@ impl Alphabet {
 
 /// Encoded UUIDs.
 pub(crate) struct Uuids<'a> {
-    alphabet: &'static Alphabet,
+    case: LetterCase,
     values: &'a [[u8; 16]],
 }
 
@@ -65,17 +105,25 @@ impl<'a> Uuids<'a> {
     /// `None`, with some bytes written, unless every cell is a UUID in the same letter case.
     pub(super) fn encode(cells: &Plain, out: &mut Vec<u8>) -> Option<()> {
         let start = out.len();
-        ALPHABETS.iter().zip(0..).find_map(|(alphabet, case)| {
+        LetterCase::ALL.into_iter().find_map(|case| {
             out.truncate(start);
-            out.push(case);
-            cells.cells().try_for_each(|cell| alphabet.parse(cell).map(|bytes| out.extend(bytes)))
+            out.push(case as u8);
+            cells
+                .cells()
+                .try_for_each(|cell| case.alphabet().parse(cell).map(|bytes| out.extend(bytes)))
         })
     }
 
     pub(super) fn parse(mut input: Input<'a>, len: usize) -> Result<Self> {
-        let case = usize::from(input.byte()?);
-        ensure(case < ALPHABETS.len(), "UUIDs in an unknown letter case")?;
-        Ok(Self { alphabet: &ALPHABETS[case], values: input.records(len)? })
+        let case = LetterCase::ALL.get(usize::from(input.byte()?));
+        let case = *case.ok_or(Malformed("UUIDs in an unknown letter case"))?;
+        Ok(Self { case, values: input.records(len)? })
+    }
+
+    /// Those in `range`, without making their text.
+    pub(super) fn numbers(&self, range: Range<usize>) -> Option<UuidTexts> {
+        let numbers = self.values.get(range)?.iter().map(|&bytes| u128::from_le_bytes(bytes));
+        Some(UuidTexts { case: self.case, numbers: Scratch::collect(numbers) })
     }
 
     pub(super) fn read(&self, pick: &Pick) -> Result<Views> {
@@ -97,8 +145,9 @@ impl<'a> Uuids<'a> {
         indices: impl ExactSizeIterator<Item = u32>,
     ) -> Result<Views> {
         let mut bytes = Scratch::new(count * TEXT_BYTES + SLACK_BYTES);
+        let alphabet = self.case.alphabet();
         for (text, value) in bytes.as_chunks_mut().0.iter_mut().zip(values) {
-            self.alphabet.format(value, text);
+            alphabet.format(value, text);
         }
         let offsets = (0..count + 2).map(|index| (index.min(count) * TEXT_BYTES) as u32);
         Views::new(bytes, &Scratch::collect(offsets), indices)

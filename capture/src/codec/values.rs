@@ -6,9 +6,11 @@ use std::sync::OnceLock;
 use rowtide_engine::types::Storage;
 
 use super::dictionary::Dictionary;
+use super::heap;
 use super::scratch::gather;
 use super::strings::Strings;
-use super::uuid::Uuids;
+use super::uuid::{UuidTexts, Uuids};
+use super::words::{Vocabulary, Words};
 use super::{Cells, Effort, Input, Integers, Malformed, Output, Plain, Result, Scratch, ensure};
 
 const FIXED: u8 = 0;
@@ -17,9 +19,15 @@ const SPLIT: u8 = 2;
 const STRINGS: u8 = 3;
 const UUIDS: u8 = 4;
 const DICTIONARY: u8 = 5;
+const WORDS: u8 = 6;
 
 /// The bits a value that a dictionary must save on packed numbers to be worth its extra look-up.
 const DICTIONARY_GAIN_BITS: usize = 6;
+/// A dictionary is decoded whole by every query, so its text is compressed only if it takes more
+/// than this for each cell of the column.
+const PLAIN_ENTRY_BYTES: usize = 4;
+/// Words decode several times faster than zstd, and are chosen unless this much larger.
+const WORDS_HANDICAP: f64 = 1.25;
 
 /// The cells to read: decode two ranges, lay them end to end, and choose among them by index.
 pub(crate) struct Pick<'a> {
@@ -34,8 +42,13 @@ impl Pick<'_> {
         self.ranges[0].len() + self.ranges[1].len()
     }
 
+    /// Whether most of what the ranges hold is not wanted.
+    pub(super) fn is_sparse(&self) -> bool {
+        self.indices.len() < self.decoded() / 2
+    }
+
     /// The chosen ranges of `integers`, and a zero.
-    fn integers(&self, integers: &Integers) -> Result<Scratch<i64>> {
+    pub(super) fn integers(&self, integers: &Integers) -> Result<Scratch<i64>> {
         let [new, old] = &self.ranges;
         let mut values = Scratch::new(self.decoded() + 1);
         integers.read_into(new.start, &mut values[..new.len()])?;
@@ -47,7 +60,10 @@ impl Pick<'_> {
 
 /// A dictionary's decoded entries, kept from one read of a column to the next.
 #[derive(Default)]
-pub(crate) struct Entries(OnceLock<Result<Cells>>);
+pub(crate) struct Entries {
+    cells: OnceLock<Result<Cells>>,
+    words: OnceLock<Result<Vocabulary>>,
+}
 
 /// Encoded cells.
 pub(crate) struct Values<'a> {
@@ -72,6 +88,7 @@ enum Form<'a> {
     },
     Strings(Strings<'a>),
     Uuids(Uuids<'a>),
+    Words(Words<'a>),
     Dictionary {
         entries: Box<Values<'a>>,
         codes: Integers<'a>,
@@ -82,7 +99,7 @@ impl<'a> Values<'a> {
     pub(crate) fn encode(cells: &Plain, effort: Effort, out: &mut Vec<u8>) {
         let start = out.len();
         match (effort, cells.storage) {
-            (Effort::Plain, _) => encode_each(cells, effort, out),
+            (Effort::Plain | Effort::Pack, _) => encode_each(cells, effort, out),
             (Effort::Compress, Storage::Variable) => {
                 match Dictionary::build(cells, cells.len() / 2) {
                     Some(dictionary) => encode_dictionary(&dictionary, out),
@@ -122,6 +139,7 @@ impl<'a> Values<'a> {
             }
             (STRINGS, Storage::Variable) => Form::Strings(Strings::parse(input, len)?),
             (UUIDS, Storage::Variable) => Form::Uuids(Uuids::parse(input, len)?),
+            (WORDS, Storage::Variable) => Form::Words(Words::parse(input, len)?),
             (DICTIONARY, _) => {
                 let count = input.size()?;
                 let codes = Integers::parse(input.section()?, len)?;
@@ -170,8 +188,12 @@ impl<'a> Values<'a> {
             }
             Form::Strings(strings) => strings.read(pick).map(Cells::variable),
             Form::Uuids(uuids) => uuids.read(pick).map(Cells::variable),
+            Form::Words(words) => {
+                let vocabulary = known.words.get_or_init(|| words.vocabulary());
+                words.read(pick, vocabulary.as_ref().map_err(|&error| error)?).map(Cells::variable)
+            }
             Form::Dictionary { entries, codes } => {
-                let decoded = known.0.get_or_init(|| entries.read_range(0..entries.len, 1));
+                let decoded = known.cells.get_or_init(|| entries.read_range(0..entries.len, 1));
                 let mut codes = pick.integers(codes)?;
                 let count = entries.len as i64;
                 // Negative unless every code lies in `0..count`.
@@ -185,6 +207,14 @@ impl<'a> Values<'a> {
                     |code| code as u32,
                 )))
             }
+        }
+    }
+
+    /// The cells in `range` as UUIDs, if they are all the text of one in the same letter case.
+    pub(crate) fn read_uuids(&self, range: Range<usize>) -> Result<Option<UuidTexts>> {
+        match &self.form {
+            Form::Uuids(uuids) => Ok(uuids.numbers(range)),
+            _ => Ok(UuidTexts::parse(&self.read_range(range, 0)?)),
         }
     }
 
@@ -220,13 +250,14 @@ fn encode_dictionary(dictionary: &Dictionary, out: &mut Vec<u8>) {
     out.push(DICTIONARY);
     out.put_size(dictionary.entries.len());
     out.put_section(|out| Integers::encode(&dictionary.codes, Effort::Compress, out));
-    encode_each(&dictionary.entries, Effort::Compress, out);
+    let is_slight = dictionary.entries.bytes.len() <= PLAIN_ENTRY_BYTES * dictionary.codes.len();
+    encode_each(&dictionary.entries, if is_slight { Effort::Pack } else { Effort::Compress }, out);
 }
 
 /// Writes the cells in a form that does not look for repeats.
 fn encode_each(cells: &Plain, effort: Effort, out: &mut Vec<u8>) {
     let start = out.len();
-    if effort == Effort::Compress {
+    if effort != Effort::Plain {
         let is_smaller = match cells.storage {
             Storage::Fixed(width) => {
                 encode_numbers(&cells.bytes, width, out);
@@ -235,6 +266,10 @@ fn encode_each(cells: &Plain, effort: Effort, out: &mut Vec<u8>) {
             Storage::Variable => {
                 out.push(UUIDS);
                 Uuids::encode(cells, out).is_some()
+                    || effort == Effort::Compress && {
+                        out.truncate(start);
+                        encode_words(cells, out)
+                    }
             }
         };
         if is_smaller {
@@ -248,6 +283,17 @@ fn encode_each(cells: &Plain, effort: Effort, out: &mut Vec<u8>) {
     } else {
         out.push(FIXED);
         out.extend_from_slice(&cells.bytes);
+    }
+}
+
+/// Whether what it wrote is worth keeping.
+fn encode_words(cells: &Plain, out: &mut Vec<u8>) -> bool {
+    let start = out.len();
+    out.push(WORDS);
+    Words::encode(cells, out).is_some() && {
+        // The alternative spends about a byte on each cell's offset.
+        let ratio = (heap::zstd_ratio(&cells.bytes) * WORDS_HANDICAP).min(1.0);
+        out.len() - start < (cells.bytes.len() as f64 * ratio) as usize + cells.len()
     }
 }
 

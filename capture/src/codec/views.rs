@@ -15,7 +15,7 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, BinaryViewArray, StringViewArray};
 use arrow_buffer::{Buffer, NullBuffer, ScalarBuffer};
 
-use super::scratch::gather;
+use super::scratch::{at_most, gather};
 use super::{Result, Scratch, ensure};
 
 /// The longest cell that lives inside its view.
@@ -23,9 +23,9 @@ pub(super) const INLINE_BYTES: usize = 12;
 /// What [`Views::new`] reads past the last cell.
 pub(super) const SLACK_BYTES: usize = INLINE_BYTES;
 
-/// For each length up to one past inline, the bytes of a cell that its view holds.
-const HELD: [(u32, u64); INLINE_BYTES + 2] = {
-    let mut masks = [(u32::MAX, 0); INLINE_BYTES + 2];
+/// For each inline length, the bytes of a cell that its view holds.
+const HELD: [(u32, u64); 16] = {
+    let mut masks = [(0, 0); 16];
     let mut len = 0;
     while len <= INLINE_BYTES {
         let mask = (1_u128 << (8 * len)) - 1;
@@ -62,7 +62,7 @@ impl Views {
                 .is_ok_and(|text| offsets.iter().all(|&at| text.is_char_boundary(at as usize)));
         let last = offsets.len() - 2;
         let views = Scratch::collect(indices.map(|index| {
-            let index = (index as usize).min(last);
+            let index = at_most(index, last);
             view(source, offsets[index], offsets[index + 1] - offsets[index])
         }));
         bytes.truncate(end);
@@ -130,9 +130,10 @@ fn view(bytes: &[u8], start: u32, len: u32) -> u128 {
     let head = &bytes[start as usize..start as usize + INLINE_BYTES];
     let prefix: u32 = bytemuck::pod_read_unaligned(&head[..4]);
     let suffix: u64 = bytemuck::pod_read_unaligned(&head[4..]);
-    let (prefix_mask, suffix_mask) = HELD[(len as usize).min(INLINE_BYTES + 1)];
-    let low = u64::from(len) | u64::from(prefix & prefix_mask) << 32;
     let is_inline = len as usize <= INLINE_BYTES;
+    let (prefix_mask, suffix_mask) =
+        HELD[select_unpredictable(is_inline, len as usize, INLINE_BYTES) % 16];
+    let low = u64::from(len) | u64::from(prefix & prefix_mask) << 32;
     let high = select_unpredictable(is_inline, suffix & suffix_mask, u64::from(start) << 32);
     u128::from(low) | u128::from(high) << 64
 }

@@ -132,7 +132,7 @@ pub struct RowView<'a> {
 
 impl<'a> RowView<'a> {
     /// The cell of a column; `None` for NULL.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, column: usize) -> Option<&'a [u8]> {
         let Slot { width, offset, .. } = self.layout.slots[column];
         let offset = offset as usize;

@@ -15,9 +15,10 @@ use rowtide_capture::block::{Image, Selection};
 use rowtide_engine::types::arrow::ColumnBuilder;
 use rowtide_engine::types::{RowLayout, SchemaVersion, ValueError};
 
+use super::Plan;
 use super::merge::FIRST_BYTES;
+use super::record::number;
 use super::shuffle::{Run, Shuffle};
-use super::{Plan, number};
 use crate::Result;
 use crate::output::{Output, Rows, before_fields};
 

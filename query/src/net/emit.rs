@@ -5,15 +5,14 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 use rowtide_capture::block::{Image, Scratch, Selection};
 
 use super::before::Befores;
-use super::scan::HEAD_BYTES;
+use super::merge::NONE;
+use super::record::{Head, rest_bytes};
 use super::shuffle::Shuffle;
-use super::{NetFilter, Plan, copy_mask, number};
+use super::{NetFilter, Plan};
 use crate::output::{MaskLayout, Part, Rows, int_array};
 use crate::{Operation, Result};
 
 const BATCH_ROWS: usize = 8192;
-/// The net operation of a change that is not a winner.
-const LOST: u8 = 0;
 
 pub(super) fn emit(
     plan: &Plan,
@@ -22,18 +21,22 @@ pub(super) fn emit(
     at: usize,
 ) -> Result<Vec<RecordBatch>> {
     let piece = plan.pieces[at].reopened();
-    let width = plan.masks.width();
-    let mut operations = vec![LOST; piece.changes.len()];
+    let (width, rest_bytes) = (plan.masks.width(), rest_bytes(&plan.masks));
+    let mut operations = vec![NONE; piece.changes.len()];
     let mut masks = plan.masks.zeroed(piece.changes.len());
     let by_change = &mut *masks;
     winners.read(at, |_, records| {
-        for record in records.chunks_exact(HEAD_BYTES + width) {
-            let offset = number(&record[..2]);
-            operations[offset] = record[2];
-            copy_mask(&mut by_change[offset * width..][..width], &record[HEAD_BYTES..]);
+        for record in records.chunks_exact(Head::BYTES + rest_bytes) {
+            let head = Head::of(record);
+            operations[head.offset()] = head.operation();
+            by_change[head.offset() * width] = head.mask();
+            if rest_bytes > 0 {
+                by_change[head.offset() * width + 1..][..rest_bytes]
+                    .copy_from_slice(&record[Head::BYTES..]);
+            }
         }
     })?;
-    let won = BooleanBuffer::collect_bool(operations.len(), |offset| operations[offset] != LOST);
+    let won = BooleanBuffer::collect_bool(operations.len(), |offset| operations[offset] != NONE);
     let offsets = Vec::from_iter(won.set_indices());
     let befores =
         plan.output.has(Part::Before).then(|| Befores::gather(plan, befores, at)).transpose()?;

@@ -12,7 +12,10 @@
 
 mod before;
 mod emit;
+mod groups;
+mod keys;
 mod merge;
+mod record;
 mod scan;
 mod shuffle;
 
@@ -21,7 +24,7 @@ use std::sync::Arc;
 
 use rowtide_capture::block::MAX_CHANGES;
 
-use self::scan::Keys;
+use self::keys::{KeyForm, Keys};
 use self::shuffle::Shuffle;
 use crate::ahead::{Ahead, Resources};
 use crate::batches::Stream;
@@ -32,7 +35,7 @@ use crate::query::sealed::Kind;
 use crate::{Error, Query, Result};
 
 /// The changes of a partition whose table should fit a core's own cache.
-const PARTITION_CHANGES: usize = 24 << 10;
+const PARTITION_CHANGES: usize = 14 << 10;
 /// With more, each piece's share of a partition is too short to read efficiently.
 const MAX_PARTITIONS: usize = 1024;
 
@@ -110,6 +113,7 @@ struct Plan {
     /// A net update's mask must share a bit with this.
     wanted_bits: Option<Vec<u8>>,
     pieces: Vec<Piece>,
+    changes: usize,
     partitions: usize,
     resources: Resources,
 }
@@ -125,16 +129,19 @@ impl Kind for Net {
         let plan = Arc::new(Plan::new(self.filter, scope, output, changed)?);
         let (pieces, memory_bytes) = (plan.pieces.len(), plan.resources.memory_bytes);
 
-        let changes = Shuffle::collect(memory_bytes, plan.each(pieces, scan::scan))?;
+        let (form, changes) = plan.scan(plan.keys.guess_form(plan.pieces.first())?)?;
         let (mut winners, mut firsts) = (Shuffle::new(memory_bytes), Shuffle::new(memory_bytes));
-        for merged in plan.each(plan.partitions, move |plan, at| merge::merge(plan, &changes, at)) {
+        for merged in
+            plan.each(plan.partitions, move |plan, at| merge::merge(plan, form, &changes, at))
+        {
             let merged = merged?;
             winners.push(merged.winners)?;
             merged.firsts.map(|run| firsts.push(run)).transpose()?;
         }
         let readings = if plan.output.has(Part::Before) { pieces } else { 0 };
-        let befores = plan.each(readings, move |plan, at| before::read(plan, &firsts, at));
-        let befores = Shuffle::collect(memory_bytes, befores)?;
+        let mut befores = Shuffle::new(memory_bytes);
+        plan.each(readings, move |plan, at| before::read(plan, &firsts, at))
+            .try_for_each(|run| befores.push(run?))?;
         Ok(plan.each(pieces, move |plan, at| emit::emit(plan, &winners, &befores, at)))
     }
 }
@@ -181,9 +188,24 @@ impl Plan {
             masks,
             wanted_bits,
             pieces,
+            changes,
             partitions,
             resources,
         })
+    }
+
+    /// Scans all the pieces. If a key does not have the form that was guessed, it starts again.
+    fn scan(self: &Arc<Self>, form: KeyForm) -> Result<(KeyForm, Shuffle)> {
+        let mut changes = Shuffle::new(self.resources.memory_bytes);
+        let mut runs = self.each(self.pieces.len(), move |plan, at| scan::scan(plan, form, at));
+        while let Some(run) = runs.next() {
+            let Some(run) = run? else {
+                drop((runs, changes));
+                return self.scan(self.keys.sure_form);
+            };
+            changes.push(run)?;
+        }
+        Ok((form, changes))
     }
 
     /// Runs a step on each of `count` pieces or partitions.
@@ -195,22 +217,4 @@ impl Plan {
         let plan = Arc::clone(self);
         Ahead::new(self.resources, 0..count, move |at| step(&plan, at))
     }
-}
-
-/// Fills `mask` from the start of `source`. Most masks have no byte or one, and need no `memcpy`.
-#[inline]
-fn copy_mask(mask: &mut [u8], source: &[u8]) {
-    match mask {
-        [] => {}
-        [byte] => *byte = source[0],
-        _ => mask.copy_from_slice(&source[..mask.len()]),
-    }
-}
-
-/// The little-endian number in `bytes`, which are at most eight.
-#[inline]
-fn number(bytes: &[u8]) -> usize {
-    let mut word = [0; 8];
-    word[..bytes.len()].copy_from_slice(bytes);
-    u64::from_le_bytes(word) as usize
 }

@@ -83,15 +83,6 @@ impl Shuffle {
         }
     }
 
-    pub(super) fn collect(
-        memory_bytes: usize,
-        mut runs: impl Iterator<Item = Result<Run>>,
-    ) -> Result<Self> {
-        let mut shuffle = Self::new(memory_bytes);
-        runs.try_for_each(|run| shuffle.push(run?))?;
-        Ok(shuffle)
-    }
-
     pub(super) fn push(&mut self, run: Run) -> Result<()> {
         let len = run.bytes.len();
         let reserve =

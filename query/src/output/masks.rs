@@ -14,6 +14,16 @@ use crate::Result;
 use crate::mask::locate;
 use crate::piece::Piece;
 
+/// For each byte, its eight bits as the eight bytes of a word.
+const BITS_TO_BYTES: [u64; 256] = {
+    let (mut words, mut byte) = ([0; 256], 1);
+    while byte < 256 {
+        words[byte] = words[byte / 2] << 8 | (byte % 2) as u64;
+        byte += 1;
+    }
+    words
+};
+
 /// Where each column's bit lies in a mask.
 pub(crate) struct MaskLayout {
     /// For each column that an update can mark, its byte and its bit.
@@ -76,29 +86,32 @@ impl MaskLayout {
         kinds: &[OperationKind],
     ) -> Result<Scratch<u8>> {
         let width = self.width();
-        let mut scratch = self.zeroed(kinds.len());
-        let masks = &mut *scratch;
-        // Kinds come in no pattern, so multiplying beats branching.
-        let is_whole = |&kind| u8::from(kind != OperationKind::Update);
-        match self.full[..] {
-            [] => {}
-            [full] => {
-                masks.iter_mut().zip(kinds).for_each(|(mask, kind)| *mask = full * is_whole(kind))
+        let mut masks = self.zeroed(kinds.len());
+        // One byte of every mask at a time, so that eight changes are done at once.
+        let mut plane =
+            Scratch::<u64>::new(if width == 0 { 0 } else { kinds.len().next_multiple_of(64) / 8 });
+        for (byte, &full) in self.full.iter().enumerate() {
+            for (mask, &kind) in bytemuck::cast_slice_mut(&mut plane).iter_mut().zip(kinds) {
+                *mask = if kind == OperationKind::Update { 0_u8 } else { full };
             }
-            _ => {
-                for (mask, kind) in masks.chunks_exact_mut(width).zip(kinds) {
-                    mask.iter_mut()
-                        .zip(&self.full)
-                        .for_each(|(byte, full)| *byte = full * is_whole(kind));
+            for &(column, _, bit) in self.bits.iter().filter(|bit| bit.1 == byte) {
+                let Some(changed) = reader.changed(column, changes.clone())? else { continue };
+                for (eights, word) in
+                    plane.chunks_exact_mut(8).zip(changed.bit_chunks().iter_padded())
+                {
+                    for (eight, bits) in eights.iter_mut().zip(word.to_le_bytes()) {
+                        *eight |= BITS_TO_BYTES[usize::from(bits)] * u64::from(bit);
+                    }
                 }
             }
-        }
-        for &(column, byte, bit) in &self.bits {
-            if let Some(changed) = reader.changed(column, changes.clone())? {
-                changed.set_indices().for_each(|offset| masks[offset * width + byte] |= bit);
+            let plane: &[u8] = &bytemuck::cast_slice(&plane)[..kinds.len()];
+            if width == 1 {
+                masks[..kinds.len()].copy_from_slice(plane);
+            } else {
+                masks.chunks_exact_mut(width).zip(plane).for_each(|(mask, &own)| mask[byte] = own);
             }
         }
-        Ok(scratch)
+        Ok(masks)
     }
 
     /// The mask column of `rows`, from the masks of their range of changes and the slack after.
@@ -109,6 +122,12 @@ impl MaskLayout {
         nulls: Option<NullBuffer>,
     ) -> Result<ArrayRef> {
         let width = self.width();
+        if width == 1 {
+            return rows.array(
+                Cells::short(1, rows.spread(masks).map(u128::from)).with_nulls(nulls),
+                MASK,
+            );
+        }
         let starts =
             rows.selection.offsets().iter().map(|&offset| &masks[offset as usize * width..]);
         if width <= Cells::SHORT_BYTES {

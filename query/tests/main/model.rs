@@ -23,6 +23,8 @@ struct Case {
     commits: usize,
     largest_commit: usize,
     keys: i64,
+    /// As text, every key but this is a UUID.
+    odd_key: i64,
     budget_bytes: usize,
 }
 
@@ -33,6 +35,7 @@ const ORDINARY: Case = Case {
     commits: 40,
     largest_commit: 12,
     keys: 60,
+    odd_key: 20,
     budget_bytes: 512 << 20,
 };
 
@@ -97,7 +100,7 @@ impl Model {
     fn key(&mut self) -> (String, Row) {
         let number = self.rng.i64(0..self.case.keys) - 7;
         let mut text = format!("{:08x}-aaaa-4bbb-8ccc-00000000dddd", number as u32);
-        text.truncate(if number % 20 == 0 { 8 } else { 36 });
+        text.truncate(if number == self.case.odd_key { 8 } else { 36 });
         if self.case.collation == Collation::CaseInsensitive && self.rng.bool() {
             text = text.to_uppercase() + " ";
         }
@@ -336,16 +339,22 @@ fn run(seed: u64, queries: usize, case: Case) {
 
 #[test]
 fn every_form_of_key() {
-    let keys: [&[Type]; 5] = [
+    let keys: [&[Type]; 6] = [
         &[Type::BigInt],
         &[Type::Int, Type::SmallInt],
         &[Type::BigInt, Type::SmallInt],
         &[Type::Text],
         &[Type::SmallInt, Type::Text],
+        &[Type::BigInt, Type::BigInt, Type::Int],
     ];
     for (key, seed) in keys.into_iter().zip(1..) {
         run(seed, 25, Case { key, ..ORDINARY });
     }
+}
+
+#[test]
+fn text_keys_that_are_all_uuids() {
+    run(8, 25, Case { key: &[Type::Text], odd_key: i64::MAX, largest_commit: 40, ..ORDINARY });
 }
 
 #[test]
