@@ -71,8 +71,8 @@ impl Workload {
 
     /// Does one random thing.
     pub(crate) fn step(&mut self) -> Result<()> {
-        if self.doubt.scan.is_some() {
-            // The model cannot tell how far the job is until the store is opened again.
+        if self.doubt.scan.is_some() || self.doubt.commit.is_some() {
+            // The model cannot tell where the store stands until that is opened again.
             return self.write_rows();
         }
         let table = self.rng.usize(..self.model.tables.len());
