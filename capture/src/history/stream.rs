@@ -9,8 +9,8 @@
 
 use std::sync::Arc;
 
-use arc_swap::ArcSwap;
 use rowtide_engine::Lsn;
+use rowtide_engine::sync::ArcSwap;
 
 use super::{Page, Summary};
 use crate::archive::Extent;

@@ -16,6 +16,8 @@ mod baton;
 mod budget;
 mod digest;
 mod lane;
+#[cfg(all(test, loom))]
+mod models;
 mod plan;
 mod rebuild;
 mod scanner;
@@ -25,9 +27,9 @@ mod task;
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
-use arc_swap::{ArcSwap, ArcSwapOption};
 use parking_lot::Mutex;
 use rowtide_engine::log::{Durable, Log};
+use rowtide_engine::sync::{ArcSwap, ArcSwapOption};
 use rowtide_engine::{Access, Background, Engine, Watermark};
 
 pub use sessions::{ScanError, ScanSession};

@@ -7,9 +7,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use arc_swap::ArcSwap;
 use hashbrown::HashMap;
 use rowtide_engine::log::{Durable, LogPosition, LogReader};
+use rowtide_engine::sync::ArcSwap;
 use rowtide_engine::{Engine, Lsn, ObjectId};
 
 use super::digest::{Assignment, Builders, Digest};

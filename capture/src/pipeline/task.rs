@@ -50,6 +50,12 @@ impl<T: Send + 'static> Task<T> {
         }))
     }
 
+    /// What a worker calls: it runs the task, unless somebody else has claimed it.
+    pub(super) fn offer(&self) -> impl FnOnce() + Send + use<T> {
+        let task = Arc::clone(&self.0);
+        move || task.run_if_unclaimed()
+    }
+
     /// Runs it here, or waits for whoever is running it.
     pub(crate) fn wait(&self) {
         self.0.run_if_unclaimed();
@@ -85,10 +91,9 @@ impl Workers {
 
     /// Offers a task to the workers; with none, runs it.
     pub(crate) fn start<T: Send + 'static>(&self, task: &Task<T>) {
-        let task = Arc::clone(&task.0);
         match self.pool.get_or_init(|| self.build()) {
-            Some(pool) => pool.spawn_fifo(move || task.run_if_unclaimed()),
-            None => task.run_if_unclaimed(),
+            Some(pool) => pool.spawn_fifo(task.offer()),
+            None => task.0.run_if_unclaimed(),
         }
     }
 

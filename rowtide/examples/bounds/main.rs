@@ -1,6 +1,6 @@
 //! Measures memory, time and disk use on data far larger than the default memory budget.
 //!
-//!     cargo run --release --example bounds -- history|transaction|steady ROWS
+//!     cargo run --release --example bounds -- history|transaction|steady|wide|cycles COUNT
 //!
 //! The store is made in the temporary directory, and removed afterwards.
 
@@ -13,9 +13,12 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use rowtide::arrow_array::{ArrayRef, Int32Array, Int64Array, RecordBatch, StringArray};
-use rowtide::{Batches, CaptureOptions, Changes, Isolation, Result, Store, Table, TableDef, Type};
+use rowtide::{
+    Access, Batches, CaptureOptions, Changes, Isolation, Options, Result, Store, Table, TableDef,
+    Type,
+};
 
-use meter::{disk_mib, measured};
+use meter::{disk_mib, file_sizes, measured};
 
 const BATCH_ROWS: i64 = 10_000;
 const STATUSES: [&str; 5] = ["new", "paid", "packed", "shipped", "returned"];
@@ -143,6 +146,45 @@ fn steady(path: &Path, rows: i64) -> Result<()> {
     orders.store.close()
 }
 
+/// Commits rows of 1 MiB in one transaction, and has a reader replay the log's one huge file.
+fn wide(path: &Path, rows: i64) -> Result<()> {
+    let store = Store::open(path)?;
+    let table = TableDef::new("blobs").column("id", Type::BigInt).column("bytes", Type::Bytes);
+    let table = store.create_table(table.primary_key(["id"]))?;
+    store.enable_capture(&table, CaptureOptions::default())?;
+    let blob = |id: i64| vec![id as u8; 1 << 20];
+    let reader =
+        Store::open_with(path, Options { access: Access::ReadOnly, ..Options::default() })?;
+    measured("commit", || {
+        store.write(|tx| (0..rows).try_for_each(|id| tx.insert(&table, (id, blob(id)))))
+    })?;
+    let check = |store: &Store| {
+        assert_eq!(count(store.changes("blobs")?.all(..)?)?, rows);
+        let last = store.snapshot().get(&table, rows - 1)?.expect("it was committed");
+        assert!(last.value(1)? == blob(rows - 1).into());
+        store.verify()
+    };
+    measured("read beside the writer", || check(&reader))?;
+    store.close()?;
+    measured("reopen and read", || check(&Store::open(path)?))
+}
+
+/// Opens the store, writes one row and closes it, so many times.
+fn cycles(path: &Path, count: i64) -> Result<()> {
+    for tenth in 0..10 {
+        let cycle = |id| {
+            let mut orders = Orders::open(path)?;
+            let batch = orders.batch(vec![id]);
+            orders.store.write(|tx| tx.insert_batch(&orders.table, &batch))?;
+            orders.store.close()
+        };
+        let ids = count * tenth / 10..count * (tenth + 1) / 10;
+        measured(&format!("cycles {ids:?}"), || ids.clone().try_for_each(cycle))?;
+    }
+    println!("{} files, {:.1} MiB on disk", file_sizes(path).len(), disk_mib(path));
+    Ok(())
+}
+
 fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let mut arguments = std::env::args().skip(1);
     let (name, rows) = (arguments.next(), arguments.next().and_then(|rows| rows.parse().ok()));
@@ -151,8 +193,10 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         (Some("history"), Some(rows)) => history(directory.path(), rows)?,
         (Some("transaction"), Some(rows)) => transaction(directory.path(), rows)?,
         (Some("steady"), Some(rows)) => steady(directory.path(), rows)?,
+        (Some("wide"), Some(rows)) => wide(directory.path(), rows)?,
+        (Some("cycles"), Some(count)) => cycles(directory.path(), count)?,
         _ => {
-            eprintln!("usage: bounds history|transaction|steady ROWS");
+            eprintln!("usage: bounds history|transaction|steady|wide|cycles COUNT");
             return Ok(ExitCode::from(2));
         }
     }

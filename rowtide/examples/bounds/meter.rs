@@ -53,10 +53,14 @@ pub(crate) fn measured<T>(what: &str, work: impl FnOnce() -> T) -> T {
     value
 }
 
-/// The bytes of all files under `path`. Those that go meanwhile count for nothing.
-pub(crate) fn disk_mib(path: &Path) -> f64 {
+/// The bytes of each file under `path`. Those that go meanwhile are left out.
+pub(crate) fn file_sizes(path: &Path) -> Vec<u64> {
     match fs::read_dir(path) {
-        Ok(entries) => entries.flatten().map(|entry| disk_mib(&entry.path())).sum(),
-        Err(_) => fs::metadata(path).map_or(0.0, |file| file.len() as f64 / f64::from(1 << 20)),
+        Ok(entries) => entries.flatten().flat_map(|entry| file_sizes(&entry.path())).collect(),
+        Err(_) => fs::metadata(path).iter().map(fs::Metadata::len).collect(),
     }
+}
+
+pub(crate) fn disk_mib(path: &Path) -> f64 {
+    file_sizes(path).iter().sum::<u64>() as f64 / f64::from(1 << 20)
 }

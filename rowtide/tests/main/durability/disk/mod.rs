@@ -9,6 +9,8 @@ use std::panic::Location;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
 
 use fastrand::Rng;
 use rowtide::env::{File, FileSystem, Lock, Mapping, OpenMode};
@@ -28,12 +30,22 @@ struct State {
     /// The syncs from this place report success and do nothing.
     left_out: Option<SyncSite>,
     rng: Rng,
+    bytes_read: usize,
+    /// The thread that cannot open a file for now.
+    held_up: Option<&'static str>,
 }
 
 impl Disk {
     pub(crate) fn new(seed: u64, left_out: Option<SyncSite>) -> Self {
         let (tree, faults, rng) = (Tree::new(), Faults::default(), Rng::with_seed(seed));
-        Self(Arc::new(Mutex::new(State { tree, faults, left_out, rng })))
+        Self(Arc::new(Mutex::new(State {
+            tree,
+            faults,
+            left_out,
+            rng,
+            bytes_read: 0,
+            held_up: None,
+        })))
     }
 
     /// Ends the last fault, and plans the next.
@@ -57,6 +69,15 @@ impl Disk {
         self.state().faults.sync_sites.clone()
     }
 
+    /// The bytes read so far, but for those that were mapped.
+    pub(crate) fn bytes_read(&self) -> usize {
+        self.state().bytes_read
+    }
+
+    pub(crate) fn hold_up(&self, thread: Option<&'static str>) {
+        self.state().held_up = thread;
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -69,6 +90,9 @@ impl Disk {
 
 impl FileSystem for Disk {
     fn open(&self, path: &Path, mode: OpenMode) -> io::Result<Box<dyn File>> {
+        while self.state().held_up.is_some_and(|name| thread::current().name() == Some(name)) {
+            thread::sleep(Duration::from_millis(5));
+        }
         let State { tree, faults, .. } = &mut *self.state();
         let (folder, name) = tree.locate(path)?;
         let inode = match (folder.cached.get(name).cloned(), mode) {
@@ -146,7 +170,9 @@ impl Handle {
 
 impl File for Handle {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        self.read(|bytes| bytes.get(offset as usize..).unwrap_or_default().read(buffer))?
+        let read =
+            self.read(|bytes| bytes.get(offset as usize..).unwrap_or_default().read(buffer))?;
+        read.inspect(|len| self.disk.state().bytes_read += len)
     }
 
     /// The write at which a fault strikes gets part of the way.

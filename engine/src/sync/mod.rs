@@ -1,6 +1,9 @@
 //! The primitives that hand-over protocols are built on. Under `cfg(loom)` they are loom's, so
 //! the models explore the shipped code.
 
+#[cfg(loom)]
+mod swap;
+
 use std::sync::PoisonError;
 use std::time::Duration;
 
@@ -11,6 +14,11 @@ use std as base;
 
 pub use base::sync::{Arc, MutexGuard, atomic};
 pub use base::thread;
+
+#[cfg(not(loom))]
+pub use arc_swap::{ArcSwap, ArcSwapOption};
+#[cfg(loom)]
+pub use swap::{ArcSwap, ArcSwapOption};
 
 /// A mutex that ignores poisoning: a panic is reported through the store's stored failure instead.
 #[derive(Debug, Default)]
@@ -68,5 +76,6 @@ impl Condvar {
 pub fn model(execution: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();
     builder.preemption_bound.get_or_insert(3);
+    builder.max_branches = 100_000;
     builder.check(execution);
 }
