@@ -1,12 +1,16 @@
 //! Directories and files that know their paths, so that every error names its file.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{File, FileKind, FileSystem, Lock, Mapping, OpenMode};
 use crate::error::{Error, Result};
+
+/// How syncing a directory fails if it is somebody else's, or on a medium that cannot be written.
+const NOT_OURS: [ErrorKind; 3] =
+    [ErrorKind::PermissionDenied, ErrorKind::ReadOnlyFilesystem, ErrorKind::InvalidInput];
 
 /// One directory of a [`FileSystem`].
 #[derive(Clone, Debug)]
@@ -33,27 +37,30 @@ impl Directory {
     }
 
     /// Makes this directory and any missing parent, durably. It may exist already.
+    ///
+    /// Whoever made a directory may have died before syncing it. So one that exists is synced too,
+    /// and always before anything is made inside it.
     pub fn create(&self) -> Result<()> {
-        let parent = self.path.parent().map(|parent| {
-            Self::new(
-                Arc::clone(&self.file_system),
-                if parent == Path::new("") { Path::new(".") } else { parent },
-            )
-        });
-        let mut outcome = self.file_system.create_dir(&self.path);
-        if let (Err(error), Some(parent)) = (&outcome, &parent)
-            && error.kind() == ErrorKind::NotFound
-            && parent.path != self.path
-        {
+        let Some(parent) = self.path.parent() else { return Ok(()) };
+        let parent = if parent == Path::new("") { Path::new(".") } else { parent };
+        let parent = Self::new(Arc::clone(&self.file_system), parent);
+        let listing = self.file_system.list(&self.path);
+        let is_new = match listing.as_ref().map_err(io::Error::kind) {
+            Err(ErrorKind::NotFound) if parent.path != self.path => true,
+            Ok(_) | Err(ErrorKind::PermissionDenied) => false,
+            Err(_) => return listing.map(drop).map_err(Error::io("create", &self.path)),
+        };
+        if is_new {
             parent.create()?;
-            outcome = self.file_system.create_dir(&self.path);
-        }
-        match outcome {
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
-                Err(Error::io("create", &self.path)(error))
+            match self.file_system.create_dir(&self.path) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                outcome => outcome.map_err(Error::io("create", &self.path))?,
             }
-            // Whoever made it may have died before syncing.
-            _ => parent.map_or(Ok(()), |parent| parent.sync()),
+        }
+        match parent.sync() {
+            // No store's directory can have been made in such a parent.
+            Err(Error::Io { source, .. }) if !is_new && NOT_OURS.contains(&source.kind()) => Ok(()),
+            outcome => outcome,
         }
     }
 

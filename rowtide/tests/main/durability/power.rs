@@ -2,10 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
-use super::disk::{Fault, SyncSite};
+use rowtide::{Options, Store};
+
+use super::clock::replayable;
+use super::disk::{Disk, Fault, Moment, SyncSite};
 use super::simulation::{Simulation, Tally};
-use crate::support::seeds;
+use crate::support::{seeds, two_columns};
 
 /// The faults of one store's life, besides those in its openings.
 const FAULTS: usize = 12;
@@ -50,6 +54,23 @@ fn the_disk_may_fill_at_any_write() {
     assert!(strike_every_call(Fault::DiskFull, 4, 12) > 15);
 }
 
+#[test]
+fn a_new_store_survives_though_the_maker_of_its_parent_died() {
+    for seed in 0..40 {
+        let (disk, calls) = (Disk::new(seed, None), seed as usize % 8);
+        let open = || {
+            let options = Options { file_system: Arc::new(disk.clone()), ..replayable(0) };
+            Store::open_with("/a/b/store", options)
+        };
+        disk.plan(Some((Fault::Kill, Moment::AfterCalls(calls))));
+        open().unwrap_err();
+        disk.plan(None);
+        open().unwrap().create_table(two_columns("t")).unwrap();
+        disk.lose_power();
+        open().unwrap().table("t").unwrap();
+    }
+}
+
 fn sync_sites() -> BTreeSet<SyncSite> {
     (0..4).flat_map(|seed| run(seed).disk.sync_sites()).collect()
 }
@@ -57,7 +78,9 @@ fn sync_sites() -> BTreeSet<SyncSite> {
 /// The first seed with which the simulation fails if the syncs from `site` do nothing.
 fn first_to_notice(site: SyncSite, seeds: u64) -> Option<u64> {
     let life = |seed| drop(Simulation::new(seed, Some(site)).run(FAULTS));
-    (0..seeds).find(|&seed| catch_unwind(|| life(seed)).is_err())
+    let seed = (0..seeds).find(|&seed| catch_unwind(|| life(seed)).is_err());
+    // With the sync, the same seed must pass.
+    seed.inspect(|&seed| drop(run(seed)))
 }
 
 #[test]

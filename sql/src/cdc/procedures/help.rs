@@ -55,7 +55,10 @@ fn instances(q: &Inquiry<'_>) -> Result<Vec<Instance>> {
         (None, None) => return Ok(instances),
         (Some(schema), Some(table)) => TableName::new(q.database, schema, table),
         _ => {
-            return Err(Error::new(22972, "Give both @source_schema and @source_name, or neither."));
+            return Err(Error::new(
+                22972,
+                "Give both @source_schema and @source_name, or neither.",
+            ));
         }
     };
     let table = match q.catalog.table(&name) {
