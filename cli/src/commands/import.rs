@@ -140,15 +140,19 @@ impl Import {
         let is_new = fs::symlink_metadata(&self.store)
             .is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
         let store = store::open(&self.store, Access::Create)?;
+        // A session gives the store the defaults, checks and computed columns written in T-SQL.
+        drop(rowtide_sql::Session::new(&store));
         let mut bar = progress::Progress::new();
         let outcome = self.import(&store, input, &mut bar);
-        let is_unused = is_new && store.catalog().tables().next().is_none();
-        let closed = store.close();
-        drop(bar);
-        if is_unused {
+        let closed = if is_new && store.catalog().tables().next().is_none() {
             // An import that is refused or only tried out leaves nothing, not even an empty store.
+            // It goes while its lock is held, so no other writer can have used it.
             drop(fs::remove_dir_all(&self.store));
-        }
+            Ok(())
+        } else {
+            store.close()
+        };
+        drop(bar);
         self.report(&outcome.map_err(failure)?);
         Ok(closed?)
     }

@@ -32,6 +32,20 @@ fn an_import_that_commits_nothing_leaves_no_store() {
 }
 
 #[test]
+fn rules_written_in_t_sql_hold() {
+    let shell = Shell::new();
+    let store = Store::open(shell.path().join("s")).unwrap();
+    let create =
+        "CREATE TABLE t (n int CHECK (n > 0), tag varchar(5) DEFAULT 'new', twice AS n * 2)";
+    rowtide_sql::Session::new(&store).execute(create, rowtide::Value::Null).unwrap();
+    store.enable_capture(&store.table("t").unwrap(), Default::default()).unwrap();
+    store.close().unwrap();
+    shell.fails(r"printf 'n\n1\n0\n' | rowtide import s t - --ignore tag", 1, "line 3");
+    shell.ok(r"printf 'n\n4\n' | rowtide import s t - --ignore tag");
+    assert_eq!(shell.ok("rowtide changes s t | cut -d, -f5-"), "n,tag,twice\n4,new,8\n");
+}
+
+#[test]
 fn a_second_writer_is_refused_but_a_reader_is_not() {
     let shell = Shell::new();
     shell.ok(r"printf 'a\n1\n' > f.csv; rowtide import s t f.csv");

@@ -30,7 +30,7 @@ pub use decimal::Decimal;
 pub use error::ValueError;
 pub use into_values::IntoValues;
 pub use row::{RowLayout, RowView, RowWriter, SchemaVersion};
-pub use spelling::{DateOrder, SpelledTime};
+pub use spelling::{DateOrder, MONTHS, SpelledTime};
 pub use temporal::{Date, DateTime, DateTimeOffset, Time};
 pub use uuid::Uuid;
 pub use value::{Value, compare};

@@ -39,7 +39,8 @@ pub struct SpelledTime {
     pub implied_day: bool,
 }
 
-pub(super) const MONTHS: [&str; 12] = [
+/// The names of the months under `us_english`.
+pub const MONTHS: [&str; 12] = [
     "January",
     "February",
     "March",

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+pub(super) use rowtide::types::MONTHS;
 use rowtide::types::{DateOrder, DateTimeOffset, Kind, Type, Value};
 
 use super::typing::counts_days;
@@ -10,21 +11,6 @@ use crate::{Error, Result};
 
 pub(super) const WEEKDAYS: [&str; 7] =
     ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
-
-pub(super) const MONTHS: [&str; 12] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-];
 
 /// The layout of a date style: of the date, and of the time with what leads up to it.
 ///
