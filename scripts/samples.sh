@@ -11,21 +11,6 @@ samples=$(cd "${1:?usage: scripts/samples.sh DIR}" && pwd)
 root=$(cd "$(dirname "$0")/.." && pwd)
 . "$root/scripts/setup.sh"
 
-# expect WHAT: the files `expected` and `found` are the same, and not empty.
-expect() {
-    if [ -s expected ] && diff expected found; then
-        echo "ok: $1"
-    else
-        echo "FAILED: $1" >&2
-        exit 1
-    fi
-}
-
-# quietly COMMAND...: shows the command's messages only if it fails.
-quietly() {
-    "$@" 2> messages || { cat messages >&2; exit 1; }
-}
-
 # load TABLE FILE OPTION...: imports the file, and prints the LSN of the commit.
 load() {
     quietly rowtide import works "$@" --no-header > summary

@@ -14,6 +14,21 @@ rowtide() {
     command "$ROWTIDE" "$@"
 }
 
+# expect WHAT: the files `expected` and `found` are the same, and not empty.
+expect() {
+    if [ -s expected ] && diff expected found; then
+        echo "ok: $1"
+    else
+        echo "FAILED: $1" >&2
+        exit 1
+    fi
+}
+
+# quietly COMMAND...: shows the command's messages only if it fails.
+quietly() {
+    "$@" 2> messages || { cat messages >&2; exit 1; }
+}
+
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"

@@ -26,6 +26,7 @@ Examples:
   rowtide import shop orders monday.csv --key id
   rowtide import shop orders tuesday.csv --mode sync
   rowtide changes shop orders --net
+  rowtide sql shop -c 'SELECT * FROM orders'
 
 Exit status: 0, 1 for a failure, 2 for a wrong call.";
 

@@ -5,6 +5,7 @@ mod changes;
 mod completions;
 mod import;
 mod salvage;
+mod sql;
 mod verify;
 
 use clap::Subcommand;
@@ -18,6 +19,7 @@ pub(crate) enum Command {
     Verify(verify::Verify),
     Backup(backup::Backup),
     Salvage(salvage::Salvage),
+    Sql(sql::Sql),
     Completions(completions::Completions),
 }
 
@@ -29,6 +31,7 @@ impl Command {
             Self::Verify(command) => command.run(),
             Self::Backup(command) => command.run(),
             Self::Salvage(command) => command.run(),
+            Self::Sql(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

@@ -115,5 +115,13 @@ pub fn quote_name(name: &str) -> String {
     format!("[{}]", name.replace(']', "]]"))
 }
 
+/// Writes a name as it is if it parses back to itself, and otherwise in brackets.
+pub fn spell_name(name: &str) -> String {
+    match lexer::Lexer::new(name, 1).next() {
+        Some(token) if token.kind == lexer::Kind::Word && token.text == name => name.to_owned(),
+        _ => quote_name(name),
+    }
+}
+
 #[cfg(test)]
 mod tests;

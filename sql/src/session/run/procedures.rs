@@ -19,7 +19,7 @@ use crate::{Ends, Error, Result, syntax};
 const FAILED: i32 = -6;
 
 pub(super) fn not_found(name: impl Display) -> Error {
-    Error::new(2812, format!("There is no procedure {name}.")).with_state(62)
+    Error::new(2812, format!("There is no procedure '{name}'.")).with_state(62)
 }
 
 impl Run<'_> {
@@ -31,8 +31,7 @@ impl Run<'_> {
             ExecuteTarget::Procedure(name) => name,
             ExecuteTarget::Named(variable) => {
                 let text = self.state.variable(variable.slot).as_text().unwrap_or("");
-                named = syntax::parse_object_name(text)
-                    .ok_or_else(|| not_found(format_args!("'{text}'")))?;
+                named = syntax::parse_object_name(text).ok_or_else(|| not_found(text))?;
                 &named
             }
         };

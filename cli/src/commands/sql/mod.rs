@@ -1,0 +1,134 @@
+//! `rowtide sql`.
+
+mod names;
+mod printer;
+mod script;
+mod shell;
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+use encoding_rs::Encoding;
+use rowtide::Access;
+use rowtide_sql::{OnError, Session};
+
+use self::printer::Printer;
+use self::script::Script;
+use crate::failure::Failure;
+use crate::output::OutputArgs;
+use crate::{console, store};
+
+/// Run T-SQL: from files, from the command line, from standard input, or in a shell
+#[derive(Args)]
+#[command(after_help = "\
+With neither -f nor -c, it starts a shell on a terminal, and otherwise reads standard input.
+
+Examples:
+  rowtide sql shop
+  rowtide sql shop -f schema.sql -f data.sql
+  rowtide sql shop --read-only -c 'SELECT * FROM cdc.dbo_orders_CT' -o changes.parquet")]
+pub(crate) struct Sql {
+    /// The store's directory; a missing store is created
+    #[arg(value_hint = ValueHint::DirPath)]
+    store: PathBuf,
+
+    /// Run this script; - is standard input. Several run in order, in one session
+    #[arg(short, long = "file", value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// Run this text, after any files
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    command: Option<String>,
+
+    /// The database to start in [default: main]
+    #[arg(short, long)]
+    database: Option<String>,
+
+    /// After an error, go on as SQL Server does; the exit status is still 1
+    #[arg(long)]
+    keep_going: bool,
+
+    /// Only read, which works while another process writes
+    #[arg(long)]
+    read_only: bool,
+
+    /// The encoding of scripts that have no byte-order mark, such as windows-1252
+    #[arg(long, value_name = "NAME", default_value = "utf-8", value_parser = script::encoding)]
+    encoding: &'static Encoding,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Sql {
+    pub(crate) fn run(self) -> Result<(), Failure> {
+        // A script that cannot be read must not leave the ones before it half applied.
+        let scripts = self.scripts()?;
+        let writer = self.output.open()?;
+        let store = store::open(
+            &self.store,
+            if self.read_only { Access::ReadOnly } else { Access::Create },
+        )?;
+        let mut session = Session::new(&store);
+        session.set_on_error(if self.keep_going { OnError::Continue } else { OnError::Stop });
+        if let Some(database) = &self.database {
+            session
+                .use_database(database)
+                .map_err(|error| Failure::Error(error.text().to_owned()))?;
+        }
+
+        let mut printer = Printer::new(writer, store.clone(), session.database());
+        let outcome = if scripts.is_empty() {
+            shell::run(&store, &mut session, &mut printer)
+        } else {
+            self.run_scripts(&scripts, &mut session, &mut printer)
+        };
+        if session.transaction_count() > 0 {
+            console::say("a transaction was left open, and is rolled back");
+        }
+        drop(session);
+        printer.finish()?;
+        store.close()?;
+        outcome
+    }
+
+    /// What to run; nothing means a shell.
+    fn scripts(&self) -> Result<Vec<Script>, Failure> {
+        let mut scripts = self
+            .files
+            .iter()
+            .map(|path| Script::read(path, self.encoding))
+            .collect::<Result<Vec<_>, _>>()?;
+        scripts.extend(
+            self.command.clone().map(|text| Script { name: "the text of -c".to_owned(), text }),
+        );
+        if scripts.is_empty() && !io::stdin().is_terminal() {
+            scripts.push(Script::read("-".as_ref(), self.encoding)?);
+        }
+        Ok(scripts)
+    }
+
+    fn run_scripts(
+        &self,
+        scripts: &[Script],
+        session: &mut Session,
+        printer: &mut Printer,
+    ) -> Result<(), Failure> {
+        let mut outcome = Ok(());
+        for script in scripts {
+            let ran = session.run_script(&script.text, printer);
+            printer.check()?;
+            if ran.is_err() {
+                if scripts.len() > 1 {
+                    console::say(format_args!("(in {})", script.name));
+                }
+                outcome = Err(Failure::Reported);
+                if !self.keep_going {
+                    break;
+                }
+            }
+        }
+        outcome
+    }
+}
