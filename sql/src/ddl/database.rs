@@ -6,7 +6,7 @@ use rowtide::{Alter, Catalog, Table, TableName, Transaction, cdc};
 
 use super::names::{self, TEMPDB, check_name, implied_id};
 use super::records::{self, Record, record, same_name};
-use super::{AliasType, Ddl, Module, Schema, cannot_drop, database_options};
+use super::{AliasType, Ddl, Module, Property, Schema, cannot_drop, database_options};
 use crate::security::{Grant, Ownership, Permission, Principal, PrincipalId};
 use crate::syntax::ast::{AlterDatabase, FileSpec, ObjectKind};
 use crate::{Error, Result, scalar};
@@ -292,6 +292,7 @@ fn move_records(tx: &mut Transaction, from: &str, to: Option<&str>) -> Result<()
     each(tx, from, to, |record: &mut Schema| &mut record.database)?;
     each(tx, from, to, |record: &mut AliasType| &mut record.name.database)?;
     each(tx, from, to, |record: &mut Module| &mut record.name.database)?;
+    each(tx, from, to, |record: &mut Property| &mut record.database)?;
     each(tx, from, to, |record: &mut Principal| &mut record.scope)?;
     each(tx, from, to, |record: &mut Grant| &mut record.scope)?;
     each(tx, from, to, |record: &mut Ownership| &mut record.database)

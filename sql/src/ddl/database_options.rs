@@ -22,13 +22,13 @@ const INERT: &str = "ACCELERATED_DATABASE_RECOVERY ALLOW_SNAPSHOT_ISOLATION ANSI
     ANSI_PADDING ANSI_WARNINGS ARITHABORT AUTO_CLOSE AUTO_CREATE_STATISTICS AUTO_SHRINK \
     AUTO_UPDATE_STATISTICS AUTO_UPDATE_STATISTICS_ASYNC AUTOMATIC_TUNING COMPATIBILITY_LEVEL \
     CONCAT_NULL_YIELDS_NULL CURSOR_DEFAULT DATE_CORRELATION_OPTIMIZATION DISABLE_BROKER ENABLE_BROKER \
-    HONOR_BROKER_PRIORITY MIXED_PAGE_ALLOCATION OPTIMIZED_LOCKING PAGE_VERIFY PARAMETERIZATION QUERY_STORE \
-    QUOTED_IDENTIFIER READ_COMMITTED_SNAPSHOT RECOVERY RECURSIVE_TRIGGERS TARGET_RECOVERY_TIME \
+    FILESTREAM HONOR_BROKER_PRIORITY MIXED_PAGE_ALLOCATION OPTIMIZED_LOCKING PAGE_VERIFY PARAMETERIZATION \
+    QUERY_STORE QUOTED_IDENTIFIER READ_COMMITTED_SNAPSHOT RECOVERY RECURSIVE_TRIGGERS TARGET_RECOVERY_TIME \
     TORN_PAGE_DETECTION";
 
 /// Options that may only be turned off.
 const ALWAYS_OFF: &str = "CHANGE_TRACKING CONTAINMENT CURSOR_CLOSE_ON_COMMIT DB_CHAINING DELAYED_DURABILITY \
-    ENCRYPTION FILESTREAM NUMERIC_ROUNDABORT TRUSTWORTHY";
+    ENCRYPTION NUMERIC_ROUNDABORT TRUSTWORTHY";
 
 impl Database {
     /// The value that an option was set to, in upper case. `STATE`, `UPDATEABILITY` and `USER_ACCESS`
@@ -58,9 +58,7 @@ impl Database {
 
 pub(super) fn set(database: &mut Database, option: &str, value: &str) -> Result<()> {
     let among = |options: &str| options.split(' ').any(|known| known == option);
-    let value = value.trim_start_matches(['=', ' ']);
-    let is_off =
-        value.split([' ', '(', ')', '=']).any(|word| matches!(word, "OFF" | "NONE" | "DISABLED"));
+    let is_off = matches!(value, "OFF" | "NONE" | "DISABLED");
     let (option, value) = match WORDS.iter().find(|(word, _)| *word == option) {
         Some(_) if database.is_system() => {
             return Err(Error::new(

@@ -15,6 +15,7 @@ mod index;
 mod module;
 mod names;
 mod procedures;
+mod property;
 pub(crate) mod records;
 mod rename;
 mod rows;
@@ -27,7 +28,8 @@ pub(crate) use alias::{AliasType, alias_types, resolve_type};
 pub(crate) use database::{Database, MAIN, MASTER, database, databases, open_database};
 pub(crate) use module::{Module, ModuleKind, modules};
 pub(crate) use names::{Object, TEMPDB, candidates, check_name, find, new_name, object, objects};
-pub(crate) use procedures::{Procedure, procedure};
+pub(crate) use procedures::procedure;
+pub(crate) use property::{Property, properties};
 pub(crate) use schema::{DBO, Schema, schema, schema_owner, schemas};
 pub(crate) use table::{create_table, table_def};
 
@@ -150,7 +152,9 @@ fn drop_object(ddl: &mut Ddl<'_>, kind: ObjectKind, name: &ObjectName) -> Result
         let (actual, wanted) = (kind_name(object.kind()), kind_name(kind));
         return Err(Error::new(3705, format!("'{name}' is a {actual}, not a {wanted}.")));
     }
-    security::forget_target(ddl.tx, &full.database, &security::Target::Object(object.id()))?;
+    let target = security::Target::Object(object.id());
+    security::forget_target(ddl.tx, &full.database, &target)?;
+    property::forget(ddl.tx, &full.database, &target)?;
     match &object {
         Object::Table(table) => table::drop(ddl, table)?,
         Object::Module(module) => records::remove(ddl.tx, module)?,

@@ -1,5 +1,6 @@
-//! The system procedures that are older spellings of statements.
+//! The system procedures that change the catalog. Most are older spellings of statements.
 
+use super::property::{self, Edit};
 use super::{Ddl, execute, rename};
 use crate::syntax::ast::{
     self, IfMissing, Membership, ObjectKind, ObjectName, Securable, Security,
@@ -26,6 +27,13 @@ const fn define(
 ) -> Procedure {
     Procedure { name, parameters, required, run }
 }
+
+#[rustfmt::skip]
+const WITH_VALUE: [&str; 8] =
+    ["@name", "@value", "@level0type", "@level0name", "@level1type", "@level1name", "@level2type", "@level2name"];
+#[rustfmt::skip]
+const WITHOUT_VALUE: [&str; 7] =
+    ["@name", "@level0type", "@level0name", "@level1type", "@level1name", "@level2type", "@level2name"];
 
 static PROCEDURES: &[Procedure] = &[
     define("sp_rename", &["@objname", "@newname", "@objtype"], 2, |ddl, given| {
@@ -66,6 +74,30 @@ static PROCEDURES: &[Procedure] = &[
     define("sp_revokedbaccess", &["@name_in_db"], 1, |ddl, given| {
         drop(ddl, ObjectKind::User, given)
     }),
+    define("sp_addextendedproperty", &WITH_VALUE, 1, |ddl, given| {
+        set_property(ddl, Edit::Add, given)
+    }),
+    define("sp_updateextendedproperty", &WITH_VALUE, 1, |ddl, given| {
+        set_property(ddl, Edit::Update, given)
+    }),
+    define("sp_dropextendedproperty", &WITHOUT_VALUE, 1, |ddl, given| {
+        property::edit(ddl, Edit::Drop, text(given, 0)?, None, &given[1..])
+    }),
+    // A storage hint that scripted databases carry.
+    define(
+        "sp_db_vardecimal_storage_format",
+        &["@dbname", "@vardecimal_storage_format"],
+        2,
+        |ddl, given| {
+            execute(
+                &ast::Ddl::AlterDatabase(
+                    Some(text(given, 0)?),
+                    ast::AlterDatabase::Set(Vec::new()),
+                ),
+                ddl,
+            )
+        },
+    ),
     define("sp_addtype", &["@typename", "@phystype", "@nulltype"], 2, add_type),
     define("sp_droptype", &["@typename"], 1, |ddl, given| drop(ddl, ObjectKind::Type, given)),
 ];
@@ -113,6 +145,10 @@ fn server_member(ddl: &mut Ddl<'_>, change: Membership, given: &Arguments) -> Re
             member: text(given, 0)?,
         },
     )
+}
+
+fn set_property(ddl: &mut Ddl<'_>, edit: Edit, given: &Arguments) -> Result<()> {
+    property::edit(ddl, edit, text(given, 0)?, optional(given, 1), &given[2..])
 }
 
 fn add_user(ddl: &mut Ddl<'_>, given: &Arguments) -> Result<()> {

@@ -60,6 +60,11 @@ pub(crate) fn list<R: Record>(catalog: &Catalog, parts: &[&str]) -> Result<Vec<R
     entries.map(|(_, entry)| R::decode(entry.value())).collect()
 }
 
+/// Whether a record with the same key is stored.
+pub(crate) fn exists<R: Record>(catalog: &Catalog, record: &R) -> bool {
+    catalog.entry(R::NAMESPACE, &record.key()).is_some()
+}
+
 pub(crate) fn put<R: Record>(tx: &mut Transaction, record: &R) -> Result<()> {
     tx.put_entry(R::NAMESPACE, &record.key(), record.encode());
     Ok(())

@@ -121,5 +121,6 @@ pub(super) fn drop(ddl: &mut Ddl<'_>, name: &str) -> Result<bool> {
         ));
     }
     security::forget_target(ddl.tx, &database, &Target::schema(name))?;
+    super::property::forget(ddl.tx, &database, &Target::schema(name))?;
     records::remove(ddl.tx, &schema).map(|()| true)
 }

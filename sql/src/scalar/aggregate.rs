@@ -12,7 +12,7 @@ use super::{Context, Conversion, ExprType, order};
 use crate::syntax::ast::BinaryOp;
 use crate::{Error, Result};
 
-const NAMES: [&str; 11] = [
+const NAMES: [&str; 12] = [
     "COUNT",
     "COUNT_BIG",
     "SUM",
@@ -20,6 +20,7 @@ const NAMES: [&str; 11] = [
     "MIN",
     "MAX",
     "STRING_AGG",
+    "CHECKSUM_AGG",
     "VAR",
     "VARP",
     "STDEV",
@@ -48,6 +49,8 @@ pub(crate) struct Accumulator {
 #[derive(Clone, Debug)]
 enum State {
     Count,
+    /// The exclusive or of integers.
+    Checksum(i64),
     /// The sum of integers, or of the mantissas of decimals of one scale.
     Exact {
         sum: Decimal,
@@ -102,6 +105,7 @@ impl Aggregate {
         let (ty, empty) = match &*name {
             "COUNT" => (Type::Int, State::Count),
             "COUNT_BIG" => (Type::BigInt, State::Count),
+            "CHECKSUM_AGG" if input.ty == Type::Int => (Type::Int, State::Checksum(0)),
             "SUM" if numeric => totalling(input.ty, Total::Sum),
             "AVG" if numeric => totalling(input.ty, Total::Average),
             "MIN" | "MAX" if input.ty != Type::Bit && !is_opaque(input.ty) => {
@@ -164,6 +168,7 @@ impl Accumulator {
         self.count += 1;
         match &mut self.state {
             State::Count => {}
+            State::Checksum(sum) => *sum ^= value.as_int().unwrap_or_default(),
             State::Exact { sum, .. } => {
                 let term = value.to_decimal().and_then(|term| term.rescale(sum.scale));
                 let added = term.and_then(|term| sum.mantissa.checked_add(term.mantissa));
@@ -205,6 +210,7 @@ impl Accumulator {
         match &self.state {
             State::Count => fit_integer(Some(count), ty),
             _ if count == 0 => Ok(Value::Null),
+            State::Checksum(sum) => Ok(Value::Int(*sum)),
             State::Exact { sum, total } if ty.kind() == Kind::Int => {
                 let sum = fit_integer(sum.mantissa.try_into().ok(), ty)?.as_int().unwrap_or(0);
                 Ok(Value::Int(if *total == Total::Average { sum / count } else { sum }))

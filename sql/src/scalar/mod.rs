@@ -16,6 +16,7 @@ mod function;
 mod functions;
 mod like;
 mod literal;
+mod printf;
 mod styles;
 mod typing;
 
@@ -35,6 +36,7 @@ pub(crate) use function::Function;
 pub(crate) use functions::{at_time_zone, date_function, function};
 pub(crate) use like::like;
 pub(crate) use literal::{Length, literal, system_type, type_of};
+pub(crate) use printf::format_message;
 pub(crate) use typing::{ExprType, collation, common_type};
 
 use crate::{Error, Result};

@@ -32,7 +32,7 @@ impl Target {
         if scope == super::SERVER { Self::Server } else { Self::Database }
     }
 
-    fn key(&self) -> String {
+    pub(crate) fn key(&self) -> String {
         match self {
             Self::Server | Self::Database => String::new(),
             Self::Schema(name) => format!("schema {name}"),

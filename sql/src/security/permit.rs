@@ -22,8 +22,12 @@ struct Subject {
 
 pub(super) fn apply(ddl: &mut Ddl<'_>, permit: &Permit) -> Result<()> {
     for (name, columns) in &permit.permissions {
-        // Every login sees the name of every database.
-        if name == "VIEW ANY DATABASE" && permit.action == PermitAction::Grant {
+        if is_everyones(name, permit.on.as_ref()) {
+            if permit.action != PermitAction::Grant {
+                return Err(Error::unsupported(format_args!(
+                    "taking away {name}, which everyone has there"
+                )));
+            }
             continue;
         }
         let permission = Permission::named(name);
@@ -72,6 +76,19 @@ pub(super) fn apply(ddl: &mut Ddl<'_>, permit: &Permit) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Everyone may use the objects of `sys`, which check their callers themselves, and may list the
+/// databases.
+fn is_everyones(permission: &str, on: Option<&ast::Securable>) -> bool {
+    match on {
+        Some(ast::Securable::Object(ObjectName { schema: Some(schema), .. })) => {
+            matches!(permission, "SELECT" | "EXECUTE")
+                && ["sys", "INFORMATION_SCHEMA"].iter().any(|open| same_name(open, schema))
+        }
+        Some(_) => false,
+        None => permission == "VIEW ANY DATABASE",
+    }
 }
 
 fn state(action: PermitAction) -> State {

@@ -9,7 +9,6 @@ mod event;
 mod frame;
 mod functions;
 mod output;
-mod printf;
 mod program;
 mod results;
 mod run;

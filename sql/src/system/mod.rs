@@ -11,6 +11,7 @@ mod listing;
 mod procedures;
 mod rowset;
 mod shape;
+mod split;
 mod type_facts;
 mod views;
 
@@ -42,6 +43,9 @@ pub(crate) fn table(
     caller: &Caller,
     name: &ObjectName,
 ) -> Result<Option<Arc<dyn VirtualTable>>> {
+    if name.is_bare() && same_name(&name.name, split::StringSplit::NAME) {
+        return Ok(Some(Arc::new(split::StringSplit::new())));
+    }
     let catalog = inquiry::catalog(lookup)?;
     let database = name.database.as_deref().unwrap_or(caller.database());
     let schema = name.schema.as_deref().unwrap_or(DBO);
@@ -63,9 +67,12 @@ pub(crate) fn function(
     name: &ObjectName,
     arguments: usize,
 ) -> Result<Option<Arc<dyn ContextFunction>>> {
+    let in_master =
+        name.database.as_deref().is_some_and(|database| same_name(database, ddl::MASTER));
     let groups: &[&[Builtin]] = match name.schema.as_deref() {
         None => functions::GROUPS,
-        Some(schema) if same_name(schema, SYS) => &[cdc::FUNCTIONS],
+        Some(schema) if same_name(schema, SYS) => &[cdc::FUNCTIONS, functions::OF_MASTER],
+        Some(schema) if same_name(schema, DBO) && in_master => &[functions::OF_MASTER],
         Some(_) => &[],
     };
     let mut known = groups.iter().copied().flatten();

@@ -1,20 +1,20 @@
-//! `FORMAT`, with .NET's format strings in US English, and `STR`.
+//! `FORMAT`, with .NET's format strings in US English, `FORMATMESSAGE` and `STR`.
 
 use rowtide::types::{DateTimeOffset, Decimal, Kind, Type, Value};
 
 use super::Definition;
 use super::calendar::days_into_week;
 use super::dates::instant;
-use crate::scalar::Function;
 use crate::scalar::arithmetic::cut;
 use crate::scalar::convert::Culture;
 use crate::scalar::function::Signature;
 use crate::scalar::styles::{MONTHS, WEEKDAYS, grouped, offset_text, scientific};
 use crate::scalar::typing::{is_number, is_temporal};
+use crate::scalar::{Function, format_message};
 use crate::{Error, Result};
 
 pub(super) const FUNCTIONS: &[Definition] =
-    &[("FORMAT", 2, 3, format), ("STR", 1, 3, right_aligned)];
+    &[("FORMAT", 2, 3, format), ("FORMATMESSAGE", 1, 21, message), ("STR", 1, 3, right_aligned)];
 
 const RESULT: Type = Type::NVarChar(4000);
 
@@ -248,6 +248,15 @@ fn custom_number(value: &Value<'_>, pattern: &[Piece]) -> String {
         }
     }
     text
+}
+
+fn message(call: Signature<'_>) -> Result<Function> {
+    if call.ty(0).kind() != Kind::Text {
+        return Err(Error::unsupported("FORMATMESSAGE with a message's number"));
+    }
+    let function =
+        call.returns(RESULT, |a| cut(format_message(a.text(0), &a.values[1..])?.into(), RESULT))?;
+    Ok(function.seeing_null_from(1))
 }
 
 /// `STR(number, length, decimals)`. Decimals give way to the length, and then all is asterisks.

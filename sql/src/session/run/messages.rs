@@ -6,9 +6,10 @@ use rowtide::types::{Time, Type, Value};
 
 use super::{Flow, Run};
 use crate::exec::Host;
+use crate::scalar::format_message;
+use crate::session::Event;
 use crate::session::arguments::convert;
 use crate::session::program::PlanSlot;
-use crate::session::{Event, printf};
 use crate::syntax::ast::Expr;
 use crate::{Ends, Error, Result};
 
@@ -56,7 +57,7 @@ impl Run<'_> {
         }
         let values =
             rest.iter().map(|value| Ok(self.value(None, value)?.0)).collect::<Result<Vec<_>>>()?;
-        let error = Error::new(USER_ERROR, printf::format(&template, &values)?).with_state(state);
+        let error = Error::new(USER_ERROR, format_message(&template, &values)?).with_state(state);
         if severity > MESSAGE_SEVERITY {
             return self.raise_mildly(error.with_severity(severity as u8), line);
         }

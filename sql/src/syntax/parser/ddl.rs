@@ -80,7 +80,12 @@ impl Parser<'_> {
         } else if self.at_any(&["INDEX", "UNIQUE", "CLUSTERED", "NONCLUSTERED", "COLUMNSTORE"]) {
             self.create_index()
         } else if self.eat("SCHEMA") {
-            Ok(Ddl::CreateSchema(self.name()?, self.after("AUTHORIZATION", Self::principal)?))
+            let (name, owner) = (self.name()?, self.after("AUTHORIZATION", Self::principal)?);
+            // SQL Server would create these inside the new schema, not in the default one.
+            if self.at_any(&["CREATE TABLE", "CREATE VIEW"]) {
+                return Err(self.unsupported("objects inside CREATE SCHEMA; end it with GO"));
+            }
+            Ok(Ddl::CreateSchema(name, owner))
         } else if self.eat("TYPE") {
             let name = self.object_name()?;
             if self.at("AS TABLE") {

@@ -23,6 +23,9 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
         "basetype" => Ok(numbered(q)?.map(|object| format!("{:2}", object.kind.code)).into()),
         _ => of_object(q),
     }),
+    Builtin::new("FULLTEXTSERVICEPROPERTY", &[SYSNAME], Int, |q| {
+        Ok((property(q) == "isfulltextinstalled").then_some(0).into())
+    }),
     Builtin::new("COLUMNPROPERTY", &[Int, SYSNAME, SYSNAME], Int, of_column),
     Builtin::new("INDEXPROPERTY", &[Int, SYSNAME, SYSNAME], Int, of_index),
 ];

@@ -4,9 +4,11 @@ use rowtide::cdc::is_tracked;
 use rowtide::types::Value::Null;
 
 use super::object_rowset;
-use crate::ddl;
+use crate::ddl::Property;
+use crate::security::Target;
 use crate::system::listing::Listed;
 use crate::system::{Inquiry, RowSet, View, rowset};
+use crate::{Result, ddl};
 
 pub(super) const VIEWS: &[View] = &[
     View::sys("schemas", SCHEMAS),
@@ -83,9 +85,32 @@ const TRIGGERS: RowSet = rowset!(
     is_instead_of_trigger: Bit,
 );
 
-const EXTENDED_PROPERTIES: RowSet = rowset!(
-    class: TinyInt, class_desc: NVarChar(60), major_id: Int, minor_id: Int, name: SYSNAME,
-    value: NVarChar(4000),
+/// What a property is on: its class, the class's name and its id. `None` if that is gone or hidden.
+fn holder(q: &Inquiry<'_>, property: &Property) -> Result<Option<(u8, &'static str, i64)>> {
+    Ok(match &property.target {
+        Target::Schema(name) => {
+            ddl::schema(q.catalog, q.database, name)?.map(|own| (3, "SCHEMA", own.id.into()))
+        }
+        Target::Object(id) => {
+            let has_column = |table: &rowtide::Table| {
+                table.columns().iter().any(|column| column.id.get() == property.column)
+            };
+            let object = q.object((*id).into())?;
+            object
+                .filter(|object| property.column == 0 || object.table().is_some_and(has_column))
+                .map(|object| (1, "OBJECT_OR_COLUMN", object.id))
+        }
+        _ => Some((0, "DATABASE", 0)),
+    })
+}
+
+const EXTENDED_PROPERTIES: RowSet = rowset!(|q| p in ddl::properties(q.catalog, q.database)?, (class, class_name, major) in holder(q, &p)? =>
+    class: TinyInt = class,
+    class_desc: NVarChar(60) = class_name,
+    major_id: Int = major,
+    minor_id: Int = p.column,
+    name: SYSNAME = &p.name,
+    value: NVarChar(4000) = p.value.as_ref(),
 );
 
 const CHANGE_TRACKING_TABLES: RowSet = rowset!(

@@ -8,7 +8,7 @@ CREATE TABLE #t (i int, d decimal(5,2), m money, f float, s varchar(5))
 SELECT COUNT(*) AS n, SUM(i) AS total, AVG(d) AS mean, MAX(s) AS top_s, STRING_AGG(s, ',') AS joined FROM #t
 INSERT #t VALUES (1, 1.00, 1, 2, 'a'), (2, 1.00, 0, 4, 'B'), (NULL, 0, 1, 6, NULL)
 SELECT COUNT(i) AS n, SUM(i) AS a, AVG(i) AS b, SUM(d) AS c, AVG(d) AS d, AVG(m) AS e, MAX(s) AS f, STRING_AGG(s, '+') AS g,
-       VAR(f) AS h, STDEV(f) AS i
+       VAR(f) AS h, STDEV(f) AS i, CHECKSUM_AGG(i) AS j
 FROM #t
 GO
 SELECT SUM(n) FROM (VALUES (2147483647), (1)) AS v (n)

@@ -27,3 +27,7 @@ GO
 SELECT SUBSTRING(1234, 1, 2)
 GO
 SELECT LEN('a', 'b')
+GO
+SELECT FORMATMESSAGE('%s has %03d%s', 'crate', 7, NULL) AS a, sys.fn_varbintohexstr(0x01AB) AS b, master.dbo.fn_varbintohexstr(NULL) AS c
+SELECT id, value FROM (VALUES (1, 'a,,b'), (2, NULL)) AS v (id, list) CROSS APPLY STRING_SPLIT(list, ',')
+SELECT value FROM STRING_SPLIT('a, b', ', ')

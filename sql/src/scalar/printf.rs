@@ -1,4 +1,4 @@
-//! The `%` substitutions of `RAISERROR`.
+//! The `%` substitutions of `RAISERROR` and `FORMATMESSAGE`.
 
 use std::iter::Peekable;
 use std::str::Chars;
@@ -11,7 +11,7 @@ use crate::{Error, Result};
 const MAX_MESSAGE_CHARACTERS: usize = 2047;
 
 /// Fills in `%[flags][width][.precision][h | l | I64]type`, where the type is one of `diosuxX`.
-pub(super) fn format(template: &str, arguments: &[Value<'_>]) -> Result<String> {
+pub(crate) fn format_message(template: &str, arguments: &[Value<'_>]) -> Result<String> {
     let mut arguments = arguments.iter();
     let mut rest = template.chars().peekable();
     let mut message = String::new();
