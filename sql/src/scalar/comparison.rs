@@ -1,14 +1,12 @@
 //! Comparing values, and the keys that agree with it.
 
-use std::cmp::Ordering;
-
 use rowtide::types::{Collation, Kind, Type, Value};
 
 /// The order of `ORDER BY`: NULL is lowest.
 pub(crate) use rowtide::types::compare as order;
 
 use super::typing::{higher, is_number, is_opaque, is_temporal, varying};
-use super::{Context, Conversion, ExprType};
+use super::{Conversion, ExprType};
 use crate::{Error, Result};
 
 /// How the two sides of a comparison are brought together.
@@ -44,30 +42,6 @@ impl Comparison {
         };
         let collation = collation_between(left, right, meeting);
         Ok(Self { left: bring(left)?, right: bring(right)?, collation })
-    }
-
-    /// Orders two values; `None` if either is NULL.
-    #[inline]
-    pub(crate) fn compare(
-        &self,
-        left: &Value<'_>,
-        right: &Value<'_>,
-        context: &Context,
-    ) -> Result<Option<Ordering>> {
-        if left.is_null() || right.is_null() {
-            return Ok(None);
-        }
-        if self.left.is_identity() && self.right.is_identity() {
-            return Ok(Some(self.order(left, right)));
-        }
-        let left = self.left.apply(left.borrowed(), context)?;
-        Ok(Some(self.order(&left, &self.right.apply(right.borrowed(), context)?)))
-    }
-
-    /// Orders two values that are converted already.
-    #[inline]
-    pub(crate) fn order(&self, left: &Value<'_>, right: &Value<'_>) -> Ordering {
-        order(left, right, self.collation)
     }
 }
 

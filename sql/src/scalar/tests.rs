@@ -146,11 +146,10 @@ fn keys_and_seeks_agree_with_comparisons() {
         samples.iter().flat_map(|left| samples.iter().map(move |right| (left, right)))
     {
         let Ok(comparison) = Comparison::new(left.0, right.0) else { continue };
-        let Ok(Some(ordering)) = comparison.compare(&left.1, &right.1, &context()) else {
-            continue;
-        };
         let converted = [(comparison.left, left), (comparison.right, right)]
-            .map(|(conversion, side)| conversion.apply(side.1.clone(), &context()).unwrap());
+            .map(|(conversion, side)| conversion.apply(side.1.clone(), &context()));
+        let [Ok(a), Ok(b)] = converted else { continue };
+        let (ordering, converted) = (order(&a, &b, comparison.collation), [a, b]);
         let keys = converted.each_ref().map(|value| {
             let mut key = Vec::new();
             append_key(value, comparison.collation, &mut key);
