@@ -5,9 +5,8 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use rowtide_capture::{Capture, Instance, View};
-use rowtide_engine::{Lsn, ObjectId};
+use rowtide_engine::{Lsn, ObjectId, Options};
 
-use crate::ahead::Resources;
 use crate::{AllChanges, Batches, NetChanges, Query, Result};
 
 /// The changes of one capture instance. While the capture job runs, every call sees each commit
@@ -71,8 +70,8 @@ impl Changes {
         Ok(self.capture.view(self.instance)?)
     }
 
-    pub(crate) fn resources(&self) -> Resources {
-        Resources::of(self.capture.engine().options())
+    pub(crate) fn options(&self) -> &Options {
+        self.capture.engine().options()
     }
 }
 

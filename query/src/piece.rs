@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use rowtide_capture::View;
 use rowtide_capture::block::{Block, BlockReader};
-use rowtide_engine::Lsn;
+use rowtide_engine::env::FileSystem;
+use rowtide_engine::{Lsn, Options};
 
 use crate::Result;
 use crate::ahead::Resources;
@@ -13,6 +14,7 @@ use crate::ahead::Resources;
 /// What a query reads, and what it may use for that.
 pub(crate) struct Scope {
     pub(crate) resources: Resources,
+    pub(crate) files: Arc<dyn FileSystem>,
     first_commit: Lsn,
     /// A piece for each block; none is empty.
     spans: Vec<Piece>,
@@ -22,7 +24,7 @@ impl Scope {
     pub(crate) fn new(
         view: &View,
         commits: RangeInclusive<Lsn>,
-        resources: Resources,
+        options: &Options,
     ) -> Result<Self> {
         let (from, to) = (*commits.start(), *commits.end());
         let blocks = if commits.is_empty() { Vec::new() } else { view.blocks(from, to)? };
@@ -38,7 +40,8 @@ impl Scope {
             }
             spans.extend((!span.changes.is_empty()).then_some(span));
         }
-        Ok(Self { resources, first_commit: from, spans })
+        let (resources, files) = (Resources::of(options), Arc::clone(&options.file_system));
+        Ok(Self { resources, files, first_commit: from, spans })
     }
 
     /// Leaves out the first commit's operations below `command_id`. A large commit spans many

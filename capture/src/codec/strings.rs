@@ -34,9 +34,9 @@ impl<'a> Strings<'a> {
         self.heap.read_into(old.start, &mut bytes[new.len()..new.len() + old.len()])?;
         if pick.is_sparse() {
             let (bytes, offsets) = compact(&bytes, &offsets, pick.indices)?;
-            Views::new(bytes, &offsets, 0..pick.indices.len() as u32)
+            Views::new(bytes, &offsets)
         } else {
-            Views::new(bytes, &offsets, pick.indices.iter().copied())
+            Ok(Views::new(bytes, &offsets)?.take(pick.indices))
         }
     }
 
@@ -109,7 +109,7 @@ pub(super) fn compact<T: Pod + Send>(
     // Most cells are short, and moving a fixed length and then overwriting is faster than a call.
     let stride = 64 / size_of::<T>();
     let (mut kept, mut kept_offsets) =
-        (Scratch::new(len + stride), Scratch::new(indices.len() + 2));
+        (Scratch::new(len + stride), Scratch::new(indices.len() + 1));
     let (target, mut end) = (&mut *kept, 0);
     for (offset, &index) in kept_offsets.iter_mut().zip(indices) {
         let (start, len) = span(index);
@@ -121,6 +121,6 @@ pub(super) fn compact<T: Pod + Send>(
         *offset = end as u32;
         end += len;
     }
-    kept_offsets[indices.len()..].fill(end as u32);
+    kept_offsets[indices.len()] = end as u32;
     Ok((kept, kept_offsets))
 }

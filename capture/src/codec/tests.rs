@@ -215,6 +215,25 @@ fn each_compression_of_a_heap_reads_any_range_and_survives_damage() {
 }
 
 #[test]
+fn words_of_any_length_come_back_from_any_alignment() {
+    let mut rng = Rng::with_seed(7);
+    let (mut plain, mut bytes) = (Plain::new(Storage::Variable), Vec::new());
+    for _ in 0..4000 {
+        plain.push(
+            Vec::from_iter((0..rng.usize(..4)).map(|_| "\0".repeat(rng.usize(..80))))
+                .join(" ")
+                .as_bytes(),
+        );
+    }
+    words::Words::encode(&plain, &mut bytes).unwrap();
+    let words = words::Words::parse(Input(&bytes), plain.len()).unwrap();
+    let pick =
+        Pick { ranges: [0..plain.len(), 0..0], indices: &Vec::from_iter(0..plain.len() as u32) };
+    let cells = Cells::variable(words.read(&pick, &words.vocabulary().unwrap()).unwrap());
+    assert!(cells.iter().flatten().eq(plain.cells()));
+}
+
+#[test]
 fn a_character_split_between_two_cells_is_not_text() {
     let (mut plain, mut bytes) = (Plain::new(Storage::Variable), Vec::new());
     "é".as_bytes().chunks(1).for_each(|half| plain.push(half));

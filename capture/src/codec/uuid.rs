@@ -128,13 +128,15 @@ impl<'a> Uuids<'a> {
 
     pub(super) fn read(&self, pick: &Pick) -> Result<Views> {
         let [new, old] = pick.ranges.clone().map(|range| &self.values[range]);
-        let value = |index: usize| new.get(index).or_else(|| old.get(index - new.len()));
         if pick.indices.len() < pick.decoded() {
+            let value = |index: usize| new.get(index).or_else(|| old.get(index - new.len()));
             let chosen =
                 pick.indices.iter().map(|&index| value(index as usize).unwrap_or(&[0; 16]));
-            self.format(pick.indices.len(), chosen, 0..pick.indices.len() as u32)
+            self.format(pick.indices.len(), chosen)
         } else {
-            self.format(pick.decoded(), new.iter().chain(old), pick.indices.iter().copied())
+            // Any valid cell will do for NULL.
+            let all = new.iter().chain(old).chain([&[0; 16]]);
+            Ok(self.format(pick.decoded() + 1, all)?.take(pick.indices))
         }
     }
 
@@ -142,14 +144,11 @@ impl<'a> Uuids<'a> {
         &self,
         count: usize,
         values: impl Iterator<Item = &'v [u8; 16]>,
-        indices: impl ExactSizeIterator<Item = u32>,
     ) -> Result<Views> {
         let mut bytes = Scratch::new(count * TEXT_BYTES + SLACK_BYTES);
-        let alphabet = self.case.alphabet();
-        for (text, value) in bytes.as_chunks_mut().0.iter_mut().zip(values) {
-            alphabet.format(value, text);
-        }
-        let offsets = (0..count + 2).map(|index| (index.min(count) * TEXT_BYTES) as u32);
-        Views::new(bytes, &Scratch::collect(offsets), indices)
+        let (alphabet, mut texts) = (self.case.alphabet(), bytes.as_chunks_mut().0.iter_mut());
+        values.for_each(|value| texts.next().map_or((), |text| alphabet.format(value, text)));
+        let offsets = (0..count + 1).map(|index| (index * TEXT_BYTES) as u32);
+        Views::new(bytes, &Scratch::collect(offsets))
     }
 }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, BinaryViewArray, StringViewArray};
 use arrow_buffer::{Buffer, NullBuffer, ScalarBuffer};
 
-use super::scratch::{at_most, gather};
+use super::scratch::gather;
 use super::{Result, Scratch, ensure};
 
 /// The longest cell that lives inside its view.
@@ -43,28 +43,21 @@ pub(super) struct Views {
 }
 
 impl Views {
-    /// A view of `bytes[offsets[i]..offsets[i + 1]]` for each `i` of `indices`; an index past the
-    /// end reads the last cell. `bytes` goes on for [`SLACK_BYTES`] beyond the last offset.
-    pub(super) fn new(
-        mut bytes: Scratch<u8>,
-        offsets: &[u32],
-        indices: impl ExactSizeIterator<Item = u32>,
-    ) -> Result<Self> {
+    /// A view of the bytes between each two `offsets`. `bytes` goes on for
+    /// [`SLACK_BYTES`] beyond the last.
+    pub(super) fn new(mut bytes: Scratch<u8>, offsets: &[u32]) -> Result<Self> {
         let end = offsets.last().map_or(0, |&end| end as usize);
         // No early exit, so that the loop is vectorized.
         let rising = offsets.windows(2).fold(true, |rising, pair| rising & (pair[0] <= pair[1]));
         let fits = end + SLACK_BYTES <= bytes.len() && i32::try_from(end).is_ok();
-        ensure(offsets.len() >= 2 && rising && fits, "values that overlap")?;
+        ensure(rising && fits, "values that overlap")?;
 
         let source: &[u8] = &bytes;
         let is_text = source[..end].is_ascii()
             || str::from_utf8(&source[..end])
                 .is_ok_and(|text| offsets.iter().all(|&at| text.is_char_boundary(at as usize)));
-        let last = offsets.len() - 2;
-        let views = Scratch::collect(indices.map(|index| {
-            let index = at_most(index, last);
-            view(source, offsets[index], offsets[index + 1] - offsets[index])
-        }));
+        let views =
+            Scratch::collect(offsets.windows(2).map(|at| view(source, at[0], at[1] - at[0])));
         bytes.truncate(end);
         Ok(Self { views: views.into_buffer().into(), bytes: bytes.into_buffer(), is_text })
     }

@@ -32,7 +32,7 @@ fn layout(output: &Output) -> RowLayout {
 /// Reads the old rows of those changes of a piece that are their keys' first.
 pub(super) fn read(plan: &Plan, firsts: &Shuffle, piece: usize) -> Result<Run> {
     let mut wanted: Vec<[u8; FIRST_BYTES]> = Vec::new();
-    firsts.read(piece, |_, records| wanted.extend_from_slice(records.as_chunks().0))?;
+    firsts.bucket(piece).for_each(|records| wanted.extend_from_slice(records.as_chunks().0));
     let (mut rows, mut offsets) = (Vec::new(), vec![0]);
     if !wanted.is_empty() {
         let (output, piece) = (&plan.output, plan.pieces[piece].reopened());
@@ -70,49 +70,40 @@ pub(super) fn read(plan: &Plan, firsts: &Shuffle, piece: usize) -> Result<Run> {
     }))
 }
 
-/// The rows before of the keys whose last change is in one piece.
-pub(super) struct Befores {
-    records: Vec<u8>,
-    /// For each change of the piece, where its key's record starts.
-    starts: Vec<Option<usize>>,
-}
+/// The rows before of the keys whose last change is in one piece, by that change's offset.
+pub(super) struct Befores<'a>(Vec<Option<&'a [u8]>>);
 
-impl Befores {
-    pub(super) fn gather(plan: &Plan, befores: &Shuffle, piece: usize) -> Result<Self> {
-        let mut records = Vec::with_capacity(befores.bucket_bytes(piece));
-        befores.read(piece, |_, more| records.extend_from_slice(more))?;
-        let mut gathered = Self { records, starts: vec![None; plan.pieces[piece].changes.len()] };
-        let mut start = 0;
-        while start < gathered.records.len() {
-            gathered.starts[number(&gathered.records[start..start + 2])] = Some(start);
-            start += HEAD_BYTES + gathered.row(start).len();
+impl<'a> Befores<'a> {
+    pub(super) fn gather(plan: &Plan, befores: &'a Shuffle, piece: usize) -> Self {
+        let mut rows = vec![None; plan.pieces[piece].changes.len()];
+        for mut records in befores.bucket(piece) {
+            while let Some((head, rest)) = records.split_first_chunk::<HEAD_BYTES>() {
+                let (row, later) = rest.split_at(number(&head[2..]));
+                rows[number(&head[..2])] = Some(row);
+                records = later;
+            }
         }
-        Ok(gathered)
-    }
-
-    fn row(&self, start: usize) -> &[u8] {
-        let (head, rest) = self.records[start..].split_at(HEAD_BYTES);
-        &rest[..number(&head[2..])]
+        Self(rows)
     }
 
     /// The column for `rows`, whose range of changes starts at offset `first` of the piece.
     pub(super) fn array(&self, output: &Output, rows: &Rows, first: usize) -> Result<ArrayRef> {
-        let starts =
-            rows.selection.offsets().iter().map(|&offset| self.starts[first + offset as usize]);
+        let befores =
+            rows.selection.offsets().iter().map(|&offset| self.0[first + offset as usize]);
         let layout = layout(output);
         let mut builders =
             Vec::from_iter(layout.types().map(|ty| ColumnBuilder::new(ty, rows.len())));
-        let push = |start: Option<usize>| -> Result<(), ValueError> {
-            let row = start.map(|start| layout.view(self.row(start))).transpose()?;
+        let push = |row: Option<&[u8]>| -> Result<(), ValueError> {
+            let row = row.map(|row| layout.view(row)).transpose()?;
             let mut columns = builders.iter_mut().enumerate();
             columns.try_for_each(|(column, builder)| {
                 builder.push_cell(row.and_then(|row| row.cell(column)))
             })
         };
-        starts.clone().try_for_each(push).map_err(|cause| rows.reader.block().corrupt(cause))?;
+        befores.clone().try_for_each(push).map_err(|cause| rows.reader.block().corrupt(cause))?;
         let fields = before_fields(&output.instance, &output.captured);
         let arrays = builders.iter_mut().map(ColumnBuilder::finish).collect();
-        let nulls = NullBuffer::from_iter(starts.map(|start| start.is_some()));
+        let nulls = NullBuffer::from_iter(befores.map(|row| row.is_some()));
         Ok(Arc::new(StructArray::try_new_with_length(fields, arrays, Some(nulls), rows.len())?))
     }
 }

@@ -25,7 +25,7 @@ pub(super) fn emit(
     let mut operations = vec![NONE; piece.changes.len()];
     let mut masks = plan.masks.zeroed(piece.changes.len());
     let by_change = &mut *masks;
-    winners.read(at, |_, records| {
+    for records in winners.bucket(at) {
         for record in records.chunks_exact(Head::BYTES + rest_bytes) {
             let head = Head::of(record);
             operations[head.offset()] = head.operation();
@@ -35,11 +35,10 @@ pub(super) fn emit(
                     .copy_from_slice(&record[Head::BYTES..]);
             }
         }
-    })?;
+    }
     let won = BooleanBuffer::collect_bool(operations.len(), |offset| operations[offset] != NONE);
     let offsets = Vec::from_iter(won.set_indices());
-    let befores =
-        plan.output.has(Part::Before).then(|| Befores::gather(plan, befores, at)).transpose()?;
+    let befores = plan.output.has(Part::Before).then(|| Befores::gather(plan, befores, at));
 
     let batch = |offsets: &[usize]| {
         let (reader, first) = (piece.reader()?, offsets[0]);

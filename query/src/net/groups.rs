@@ -12,7 +12,6 @@ use bytemuck::Pod;
 use super::Plan;
 use super::record::{Head, number, rest_bytes};
 use super::shuffle::Shuffle;
-use crate::Result;
 
 /// Slots for each group, at least. Few probes then meet another key.
 const SPARSENESS: usize = 4;
@@ -188,17 +187,17 @@ pub(super) fn group<S: KeyStore>(
     changes: &Shuffle,
     partition: usize,
     expected: usize,
-) -> Result<Groups> {
+) -> Groups {
     let found = Groups { groups: Vec::new(), mask_rests: Vec::new() };
     let mut table = Table { plan, slots: Vec::new(), keys: S::default(), found, count: 0 };
     table.grow(expected.max(1));
-    changes.read(partition, |piece, records| {
-        let mut left = table.add(piece as u32, records);
+    for (records, piece) in changes.bucket(partition).zip(0..) {
+        let mut left = table.add(piece, records);
         while !left.is_empty() {
             table.grow(2 * table.count);
-            left = table.add(piece as u32, left);
+            left = table.add(piece, left);
         }
-    })?;
+    }
     table.found.groups.truncate(table.count);
-    Ok(table.found)
+    table.found
 }

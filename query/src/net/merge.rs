@@ -13,8 +13,8 @@ use super::groups::{ByteKeys, Group, Groups, group};
 use super::keys::KeyForm;
 use super::record::{Head, rest_bytes};
 use super::shuffle::{Run, Shuffle};
+use crate::Operation;
 use crate::output::Part;
-use crate::{Operation, Result};
 
 pub(super) const FIRST_BYTES: usize = 8;
 /// In place of a net operation, where there is none.
@@ -38,12 +38,7 @@ pub(super) struct Merged {
     pub(super) firsts: Option<Run>,
 }
 
-pub(super) fn merge(
-    plan: &Plan,
-    form: KeyForm,
-    changes: &Shuffle,
-    partition: usize,
-) -> Result<Merged> {
+pub(super) fn merge(plan: &Plan, form: KeyForm, changes: &Shuffle, partition: usize) -> Merged {
     // A partition's share of the changes bounds its keys, nearly; too much room costs cache misses.
     let expected =
         (plan.changes.div_ceil(plan.partitions) * 9 / 8).min(super::PARTITION_CHANGES * 9 / 8);
@@ -51,7 +46,7 @@ pub(super) fn merge(
         KeyForm::Narrow => group::<Vec<u64>>(plan, changes, partition, expected),
         KeyForm::Wide | KeyForm::Uuid(_) => group::<Vec<u128>>(plan, changes, partition, expected),
         KeyForm::Cell | KeyForm::Encoded => group::<ByteKeys>(plan, changes, partition, expected),
-    }?;
+    };
     let rest_bytes = rest_bytes(&plan.masks);
     let mask_rest = |at: usize| &mask_rests[at * rest_bytes..][..rest_bytes];
 
@@ -88,5 +83,5 @@ pub(super) fn merge(
             record[4..].copy_from_slice(&last.piece.to_le_bytes());
         })
     });
-    Ok(Merged { winners, firsts })
+    Merged { winners, firsts }
 }

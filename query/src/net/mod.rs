@@ -18,14 +18,16 @@ mod merge;
 mod record;
 mod scan;
 mod shuffle;
+mod spool;
 
 use std::str::FromStr;
 use std::sync::Arc;
 
 use rowtide_capture::block::MAX_CHANGES;
+use rowtide_engine::env::FileSystem;
 
 use self::keys::{KeyForm, Keys};
-use self::shuffle::Shuffle;
+use self::shuffle::{Shuffle, ShuffleWriter};
 use crate::ahead::{Ahead, Resources};
 use crate::batches::Stream;
 use crate::error::parse_option;
@@ -116,6 +118,7 @@ struct Plan {
     changes: usize,
     partitions: usize,
     resources: Resources,
+    files: Arc<dyn FileSystem>,
 }
 
 #[allow(private_interfaces, reason = "other crates cannot name the trait")]
@@ -127,21 +130,25 @@ impl Kind for Net {
 
     fn stream(&self, scope: Scope, output: Output, changed: Option<Vec<usize>>) -> Result<Stream> {
         let plan = Arc::new(Plan::new(self.filter, scope, output, changed)?);
-        let (pieces, memory_bytes) = (plan.pieces.len(), plan.resources.memory_bytes);
-
+        let pieces = plan.pieces.len();
         let (form, changes) = plan.scan(plan.keys.guess_form(plan.pieces.first())?)?;
-        let (mut winners, mut firsts) = (Shuffle::new(memory_bytes), Shuffle::new(memory_bytes));
+
+        let (mut winners, mut firsts) = (ShuffleWriter::new(&plan), ShuffleWriter::new(&plan));
         for merged in
-            plan.each(plan.partitions, move |plan, at| merge::merge(plan, form, &changes, at))
+            plan.each(plan.partitions, move |plan, at| Ok(merge::merge(plan, form, &changes, at)))
         {
             let merged = merged?;
             winners.push(merged.winners)?;
             merged.firsts.map(|run| firsts.push(run)).transpose()?;
         }
-        let readings = if plan.output.has(Part::Before) { pieces } else { 0 };
-        let mut befores = Shuffle::new(memory_bytes);
-        plan.each(readings, move |plan, at| before::read(plan, &firsts, at))
-            .try_for_each(|run| befores.push(run?))?;
+        let (winners, firsts) = (winners.finish()?, firsts.finish()?);
+
+        let mut befores = ShuffleWriter::new(&plan);
+        if plan.output.has(Part::Before) {
+            let mut runs = plan.each(pieces, move |plan, at| before::read(plan, &firsts, at));
+            runs.try_for_each(|run| befores.push(run?))?;
+        }
+        let befores = befores.finish()?;
         Ok(plan.each(pieces, move |plan, at| emit::emit(plan, &winners, &befores, at)))
     }
 }
@@ -166,7 +173,7 @@ impl Plan {
         };
         let wanted_bits = changed.map(|columns| masks.mask_of(&output, &columns));
 
-        let resources = scope.resources;
+        let (resources, files) = (scope.resources, Arc::clone(&scope.files));
         let job_bytes = resources.job_bytes();
         let changes: usize = scope.spans().iter().map(|span| span.changes.len()).sum();
         let widest = scope.spans().iter().map(Piece::bytes_per_change).max().unwrap_or(1);
@@ -191,12 +198,13 @@ impl Plan {
             changes,
             partitions,
             resources,
+            files,
         })
     }
 
     /// Scans all the pieces. If a key does not have the form that was guessed, it starts again.
     fn scan(self: &Arc<Self>, form: KeyForm) -> Result<(KeyForm, Shuffle)> {
-        let mut changes = Shuffle::new(self.resources.memory_bytes);
+        let mut changes = ShuffleWriter::new(self);
         let mut runs = self.each(self.pieces.len(), move |plan, at| scan::scan(plan, form, at));
         while let Some(run) = runs.next() {
             let Some(run) = run? else {
@@ -205,7 +213,7 @@ impl Plan {
             };
             changes.push(run)?;
         }
-        Ok((form, changes))
+        Ok((form, changes.finish()?))
     }
 
     /// Runs a step on each of `count` pieces or partitions.

@@ -1,22 +1,13 @@
 //! Records that many jobs write and many others read, regrouped by bucket on the way.
 //!
 //! A job sorts its records by bucket into one run. A bucket is then its slice of every run, in the
-//! order of the runs, so records keep their order. Runs beyond the budget go to a temporary file
-//! that has no name, and so cannot outlive the query.
+//! order of the runs, so records keep their order.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use parking_lot::Mutex;
 use rowtide_capture::block::Scratch;
 
+use super::Plan;
+use super::spool::{Place, Spool, SpoolWriter};
 use crate::{Error, Result};
-
-/// The bytes of all the runs that this process holds in memory, so that concurrent queries share
-/// their budget.
-static HELD_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 /// One job's records, by bucket.
 pub(super) struct Run {
@@ -57,92 +48,41 @@ impl Run {
     }
 }
 
-enum Place {
-    Memory(Scratch<u8>),
-    File { start: u64 },
-}
-
-/// The runs of one step.
-pub(super) struct Shuffle {
+/// The runs of a step that is under way.
+pub(super) struct ShuffleWriter {
     runs: Vec<(Vec<u32>, Place)>,
-    limit_bytes: usize,
-    held_bytes: usize,
-    file: Option<Mutex<File>>,
-    file_bytes: u64,
+    spool: SpoolWriter,
 }
 
-impl Shuffle {
-    /// Of `memory_bytes`, it leaves a quarter to the jobs.
-    pub(super) fn new(memory_bytes: usize) -> Self {
-        Self {
-            runs: Vec::new(),
-            limit_bytes: memory_bytes / 4 * 3,
-            held_bytes: 0,
-            file: None,
-            file_bytes: 0,
-        }
+impl ShuffleWriter {
+    /// It leaves a quarter of the memory to the jobs.
+    pub(super) fn new(plan: &Plan) -> Self {
+        let limit_bytes = plan.resources.memory_bytes / 4 * 3;
+        Self { runs: Vec::new(), spool: SpoolWriter::new(&*plan.files, limit_bytes) }
     }
 
     pub(super) fn push(&mut self, run: Run) -> Result<()> {
-        let len = run.bytes.len();
-        let reserve =
-            |held: usize| (len == 0 || held + len <= self.limit_bytes).then_some(held + len);
-        let place =
-            if HELD_BYTES.fetch_update(Ordering::Relaxed, Ordering::Relaxed, reserve).is_ok() {
-                self.held_bytes += len;
-                Place::Memory(run.bytes)
-            } else {
-                self.spill(&run.bytes).map_err(Error::Spill)?
-            };
-        self.runs.push((run.offsets, place));
+        self.runs.push((run.offsets, self.spool.put(run.bytes).map_err(Error::Spill)?));
         Ok(())
     }
 
-    fn spill(&mut self, bytes: &[u8]) -> io::Result<Place> {
-        let file = match &mut self.file {
-            Some(file) => file,
-            none => none.insert(Mutex::new(tempfile::tempfile()?)),
-        };
-        file.get_mut().write_all(bytes)?;
-        let start = self.file_bytes;
-        self.file_bytes += bytes.len() as u64;
-        Ok(Place::File { start })
+    pub(super) fn finish(self) -> Result<Shuffle> {
+        Ok(Shuffle { runs: self.runs, spool: self.spool.finish().map_err(Error::Spill)? })
     }
+}
 
-    /// The length of the records of `bucket`.
-    pub(super) fn bucket_bytes(&self, bucket: usize) -> usize {
-        self.runs.iter().map(|(offsets, _)| span(offsets, bucket).len()).sum()
-    }
+/// The runs of a finished step.
+pub(super) struct Shuffle {
+    runs: Vec<(Vec<u32>, Place)>,
+    spool: Spool,
+}
 
-    /// Gives `visit` the number of each run and its records of `bucket`.
+impl Shuffle {
+    /// Each run's records of `bucket`.
     #[inline]
-    pub(super) fn read(&self, bucket: usize, mut visit: impl FnMut(usize, &[u8])) -> Result<()> {
-        let mut buffer = Vec::new();
-        for (number, (offsets, place)) in self.runs.iter().enumerate() {
-            let span = span(offsets, bucket);
-            let records = match (place, &self.file) {
-                (Place::Memory(bytes), _) => &bytes[span],
-                (Place::File { start }, Some(file)) if !span.is_empty() => {
-                    buffer.resize(span.len(), 0);
-                    let mut file = file.lock();
-                    let sought = file.seek(SeekFrom::Start(start + span.start as u64));
-                    sought.and_then(|_| file.read_exact(&mut buffer)).map_err(Error::Spill)?;
-                    &buffer
-                }
-                (Place::File { .. }, _) => continue,
-            };
-            visit(number, records);
-        }
-        Ok(())
-    }
-}
-
-fn span(offsets: &[u32], bucket: usize) -> Range<usize> {
-    offsets[bucket] as usize..offsets[bucket + 1] as usize
-}
-
-impl Drop for Shuffle {
-    fn drop(&mut self) {
-        HELD_BYTES.fetch_sub(self.held_bytes, Ordering::Relaxed);
+    pub(super) fn bucket(&self, bucket: usize) -> impl Iterator<Item = &[u8]> {
+        self.runs.iter().map(move |(offsets, place)| {
+            &self.spool.bytes(place)[offsets[bucket] as usize..offsets[bucket + 1] as usize]
+        })
     }
 }
