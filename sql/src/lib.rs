@@ -47,5 +47,5 @@ pub use exec::{ResultColumn, Work};
 pub use security::{authenticate, has_password, set_password};
 pub use session::{
     Argument, Canceller, Client, Command, Done, Event, OnError, Prepared, ResultSet, Session, Sink,
-    TransactionChange,
+    TransactionChange, attach_rules,
 };

@@ -140,8 +140,7 @@ impl Import {
         let is_new = fs::symlink_metadata(&self.store)
             .is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
         let store = store::open(&self.store, Access::Create)?;
-        // A session gives the store the defaults, checks and computed columns written in T-SQL.
-        drop(rowtide_sql::Session::new(&store));
+        rowtide_sql::attach_rules(&store);
         let mut bar = progress::Progress::new();
         let outcome = self.import(&store, input, &mut bar);
         let closed = if is_new && store.catalog().tables().next().is_none() {

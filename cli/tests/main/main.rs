@@ -5,4 +5,5 @@ mod changes;
 mod import;
 mod manual;
 mod shell;
+mod sql;
 mod upkeep;

@@ -45,7 +45,7 @@ fn the_tour_runs() {
 #[test]
 fn help_has_examples_and_mistakes_get_suggestions() {
     let shell = Shell::new();
-    for command in ["", "import", "changes", "completions"] {
+    for command in ["", "import", "changes", "sql", "completions"] {
         assert!(shell.ok(&format!("rowtide {command} --help")).contains("Examples:"));
     }
     assert!(shell.ok("rowtide completions bash").contains("--max-deletes"));

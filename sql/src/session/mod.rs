@@ -37,6 +37,12 @@ use crate::security::Caller;
 use crate::syntax::{self, Source};
 use crate::{Error, Result, ddl};
 
+/// Has the store apply defaults, `CHECK` constraints and computed columns that were written in T-SQL
+/// to writes from Rust, which it otherwise refuses. Starting a [`Session`] does this too.
+pub fn attach_rules(store: &Store) {
+    store.set_row_rules(Arc::new(SqlRules::new(store.engine().options())));
+}
+
 /// What follows an error that no `CATCH` block takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum OnError {
@@ -64,9 +70,6 @@ pub struct Session {
 
 impl Session {
     /// A session of the administrator, `sa`, in the database `main`.
-    ///
-    /// From then on the store applies defaults, `CHECK` constraints and computed columns that were
-    /// written in T-SQL to writes from Rust too.
     pub fn new(store: &Store) -> Self {
         Self::of(store, Caller::administrator(ddl::MAIN), Client::default())
     }
@@ -77,7 +80,7 @@ impl Session {
     }
 
     fn of(store: &Store, caller: Caller, client: Client) -> Self {
-        store.set_row_rules(Arc::new(SqlRules::new(store.engine().options())));
+        attach_rules(store);
         Self {
             state: State::new(store.clone(), caller.clone(), client),
             transactions: Transactions::default(),

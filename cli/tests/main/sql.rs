@@ -1,0 +1,130 @@
+//! `rowtide sql`, without a terminal.
+
+use std::fs;
+
+use crate::manual::check_examples;
+use crate::shell::Shell;
+
+#[test]
+fn the_tour_shows_all_changes_net_changes_and_a_window() {
+    let shown = Shell::new().ok(concat!(
+        "rowtide sql s -f ",
+        env!("CARGO_MANIFEST_DIR"),
+        "/../examples/tour.sql"
+    ));
+    let expected = "\
+__$operation,__$update_mask,id,status,total
+2,0x07,1,new,19.9000
+2,0x07,2,new,5.0000
+3,0x02,1,new,19.9000
+4,0x02,1,paid,19.9000
+1,0x07,2,new,5.0000
+
+__$operation,id,status,total
+2,1,paid,19.9000
+
+__$operation,id,status,total
+4,1,paid,19.9000
+1,2,new,5.0000
+";
+    assert_eq!(shown, expected);
+}
+
+#[test]
+fn the_t_sql_page_is_true() {
+    check_examples(include_str!("../../../docs/t-sql.md"));
+}
+
+#[test]
+fn the_first_error_stops_everything_unless_told_otherwise() {
+    let shell = Shell::new();
+    fs::write(
+        shell.path().join("a.sql"),
+        "PRINT 'start'\nGO\nPRINT 1 / 0\nSELECT 1 AS a\nGO\nSELECT 2 AS b",
+    )
+    .unwrap();
+    shell.fails(
+        "rowtide sql s -f a.sql -c 'SELECT 3 AS c'",
+        1,
+        "Msg 8134, Level 16, State 1, Line 3",
+    );
+    let outcome = shell.run("rowtide sql s -f a.sql -c 'SELECT 3 AS c' --keep-going");
+    assert_eq!((outcome.status, outcome.out.as_str()), (Some(1), "a\n1\n\nb\n2\n\nc\n3\n"));
+    assert!(outcome.err.contains("(in a.sql)"), "{outcome:?}");
+}
+
+#[test]
+fn an_open_transaction_is_rolled_back_aloud() {
+    let shell = Shell::new();
+    shell.fails(
+        "rowtide sql s -c 'CREATE TABLE t (n int) BEGIN TRAN INSERT t VALUES (1)'",
+        0,
+        "rolled back",
+    );
+    assert_eq!(
+        shell.ok("echo 'SELECT COUNT(*) AS n FROM t' | rowtide sql s --read-only"),
+        "n\n0\n"
+    );
+    shell.fails("rowtide sql s --read-only -c 'DELETE t'", 1, "read-only");
+}
+
+#[test]
+fn a_script_gives_the_same_however_it_was_saved() {
+    let shell = Shell::new();
+    let script = "-- café\nSELECT N'é' AS a\ngo \nSELECT 2 AS b\nGO";
+    let windows = format!("\u{FEFF}{}", script.replace('\n', "\r\n"));
+    let latin: Vec<_> = script.chars().map(|c| c as u8).collect();
+    let unmarked: Vec<_> = script.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (bytes, option, refusal) in [
+        (script.into(), "", None),
+        (script.replace('\n', "\r").into_bytes(), "", None),
+        (script.replace("SELECT ", "SELECT\u{A0}").into_bytes(), "", None),
+        (windows.clone().into_bytes(), "", None),
+        (windows.encode_utf16().flat_map(u16::to_le_bytes).collect(), "", None),
+        (windows.encode_utf16().flat_map(u16::to_be_bytes).collect(), "", None),
+        (
+            latin,
+            "--encoding windows-1252",
+            Some("line 1: the text is not UTF-8; name its encoding"),
+        ),
+        (unmarked, "--encoding utf-16le", Some("--encoding utf-16le")),
+    ] {
+        fs::write(shell.path().join("a.sql"), bytes).unwrap();
+        assert_eq!(shell.ok(&format!("rowtide sql s -f a.sql {option}")), "a\né\n\nb\n2\n");
+        refusal.into_iter().for_each(|refusal| shell.fails("rowtide sql s -f a.sql", 1, refusal));
+    }
+}
+
+#[test]
+fn a_script_that_cannot_be_read_changes_nothing() {
+    let shell = Shell::new();
+    shell.fails(
+        "echo 'CREATE TABLE t (n int)' | rowtide sql s -f - -f missing.sql",
+        1,
+        "cannot read missing.sql",
+    );
+    assert!(!shell.path().join("s").exists());
+}
+
+#[test]
+fn mistyped_names_get_suggestions_and_messages_stay_text() {
+    let shell = Shell::new();
+    shell.fails(
+        "rowtide sql s -c 'CREATE TABLE orders (n int) SELECT * FROM ordres'",
+        1,
+        "did you mean orders?",
+    );
+    shell.fails(
+        "rowtide sql s -c 'EXEC sys.sp_cdc_enabledb'",
+        1,
+        "did you mean sys.sp_cdc_enable_db?",
+    );
+    shell.fails("rowtide sql s -d nowhere -c ''", 1, "nowhere");
+    assert!(!shell.run("rowtide sql s -c 'PRINT CHAR(27)'").err.contains('\x1b'));
+}
+
+#[test]
+fn a_closed_pipe_ends_an_endless_script_quietly() {
+    let outcome = Shell::new().run("rowtide sql s -c 'WHILE 1 = 1 SELECT 1 AS n' | head -n 2");
+    assert_eq!((outcome.out.as_str(), outcome.err.as_str()), ("n\n1\n", ""));
+}
