@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::catalog::DefinitionError;
+use crate::catalog::{DefinitionError, IndexKind};
 use crate::types::ValueError;
 
 /// The result of an engine call.
@@ -20,7 +20,7 @@ pub enum Error {
     #[error(
         "table {table} already has a row with the key ({key}) in {index}; use another key, or upsert"
     )]
-    DuplicateKey { table: String, index: String, key: String },
+    DuplicateKey { table: String, index: String, kind: IndexKind, key: String },
 
     #[error("column {column} of {table} does not allow NULL; give it a value")]
     NullNotAllowed { table: String, column: String },

@@ -50,7 +50,7 @@ impl<'a> TableWriter<'a> {
     #[cold]
     pub(super) fn duplicate(&self, index: &Index, row: RowView<'_>) -> Error {
         let (table, key) = (self.table.name().to_string(), self.table.show(row, &index.columns));
-        Error::DuplicateKey { table, index: index.name.clone(), key }
+        Error::DuplicateKey { table, index: index.name.clone(), kind: index.kind, key }
     }
 
     #[inline]

@@ -7,10 +7,12 @@ use super::constraint::{self, Sort, column_defs};
 use super::records::same_name;
 use super::table::{self, change};
 use super::{Ddl, column, rows};
-use crate::plan::RowExpression;
+use crate::exec::{Catalogs, Storage};
+use crate::plan::{Plan, RowExpression};
 use crate::syntax::ast::{
     AlterTable, Checking, ColumnSpec, IfMissing, ObjectName, TableElements, TablePart,
 };
+use crate::syntax::parse_value;
 use crate::{Error, Result};
 
 pub(super) fn alter(ddl: &mut Ddl<'_>, name: &ObjectName, alter: &AlterTable) -> Result<()> {
@@ -77,6 +79,14 @@ fn add(
     Ok(())
 }
 
+/// The value of a default that calls a function of the session.
+fn ask_session(ddl: &Ddl<'_>, sql: &str, ty: Type) -> Result<Value<'static>> {
+    let catalog = ddl.store.catalog();
+    let catalogs = Catalogs { store: Some(&catalog), ..Catalogs::default() };
+    Plan::expression(&parse_value(sql)?, Some(ty), ddl.host, catalogs)?
+        .evaluate(ddl.host, Storage::default())
+}
+
 /// Existing rows get the default if the column is `NOT NULL`, or under `WITH VALUES`.
 fn add_column(
     ddl: &mut Ddl<'_>,
@@ -100,7 +110,12 @@ fn add_column(
         return Ok(());
     };
     let context = *ddl.context;
-    let value = || conversion.apply(default.evaluate(&[], &context)?, &context);
+    let asked = column.default.as_ref().filter(|_| default.needs_session());
+    let asked = asked.map(|default| ask_session(ddl, &default.sql, column.ty)).transpose()?;
+    let value = || match &asked {
+        Some(value) => Ok(value.clone()),
+        None => conversion.apply(default.evaluate(&[], &context)?, &context),
+    };
     let fill = value()?;
     // The clock stands still within a statement, so only a random default differs from row to row.
     let is_random = fill != value()?;

@@ -61,7 +61,7 @@ pub(super) fn type_computed(columns: &mut [ColumnDef], first: usize) -> Result<(
         if !formula.is_constant() {
             // Its value is stored when the row is written, and would be stale when it is read.
             return Err(Error::unsupported(format_args!(
-                "the computed column '{name}', which reads the clock or is random"
+                "the computed column '{name}', which reads the clock or the session, or is random"
             )));
         }
         let ExprType { ty, collation, .. } = formula.ty();

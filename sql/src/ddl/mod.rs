@@ -33,6 +33,7 @@ pub(crate) use property::{Property, properties};
 pub(crate) use schema::{DBO, Schema, schema, schema_owner, schemas};
 pub(crate) use table::{create_table, table_def};
 
+use crate::exec::Host;
 use crate::scalar::{Context, Length, system_type};
 use crate::security::{self, Caller, Permission, PrincipalId};
 use crate::syntax::ast::{self, IfMissing, ObjectKind, ObjectName};
@@ -42,6 +43,7 @@ use crate::{Error, Result};
 pub(crate) struct Ddl<'a> {
     /// The store that `tx` belongs to.
     pub store: &'a Store,
+    pub host: &'a dyn Host,
     pub tx: &'a mut Transaction,
     pub caller: &'a Caller,
     pub context: &'a Context,

@@ -159,6 +159,7 @@ impl std::error::Error for Error {}
 fn usual_severity(number: u32) -> u8 {
     match number {
         3701 => 11,
+        1011 | 1013 => 16,
         229 | 230 | 262 | 916 | 2601 | 2627 | 18456 => 14,
         101..=199 | 319 | 1002..=1087 | 4108 | 4112 | 4145 | 10713 | 10753 => 15,
         823 | 824 => 24,
@@ -176,6 +177,9 @@ fn usual_reach(number: u32) -> Ends {
         529 | 1002..=1087 | 4104 | 4108 | 4112 | 4121 | 4145 | 8116..=8118 | 8120 | 8127 => {
             Ends::Scope
         }
+        215 | 216 | 239 | 240 | 246 | 252 | 253 | 259 | 339 | 408 | 460..=467 => Ends::Scope,
+        4109 | 4114 | 4127 | 4151 | 4194 | 4403..=4406 | 5308 | 5324 | 8101 | 8121 => Ends::Scope,
+        8154 | 8623 | 8711 | 10705 | 10714 | 10738 | 10741 | 10752..=10759 => Ends::Scope,
         8102 | 8133 | 8155..=8159 | Error::UNSUPPORTED => Ends::Scope,
         // Text that does not convert, too deep a nesting, write conflicts and a failing disk.
         217 | 235 | 241 | 244 | 245 | 248 | 295 | 530 | 8114 | 8169 | 8672 => Ends::Transaction,

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use rowtide::cdc::{self, JobKind, JobSetting};
 use rowtide::types::{Kind, Type, ValueError};
-use rowtide::{DefinitionError, EngineError, Generated, QueryError};
+use rowtide::{DefinitionError, EngineError, Generated, IndexKind, QueryError};
 
 use super::Error;
 
@@ -55,6 +55,10 @@ impl From<EngineError> for Error {
             EngineError::Refused(refusal) => return refused(refusal),
             EngineError::InBatch { source, .. } => return (*source).into(),
             EngineError::Conflict => 3960,
+            EngineError::DuplicateKey {
+                kind: IndexKind::Unique | IndexKind::UniqueUnlessNull,
+                ..
+            } => 2601,
             EngineError::DuplicateKey { .. } => 2627,
             EngineError::NullNotAllowed { .. } => return sentence(515, &cause).with_state(2),
             EngineError::ForeignKey { .. } => return sentence(547, &cause).with_state(0),

@@ -6,10 +6,10 @@ use rowtide::types::{Collation, Value};
 
 use super::frame::{Frame, overwrite};
 use super::run::Run;
-use crate::Result;
 use crate::plan::{Expr, Op, Slot};
 use crate::scalar::{Function, order};
 use crate::syntax::ast::CompareOp;
+use crate::{Error, Result};
 
 /// Where an [`Op::Let`] puts its first operand, in a frame of its own.
 const SUBJECT: Slot = Slot::MAX - 1;
@@ -134,7 +134,12 @@ impl Run<'_> {
         let context = &self.setting.context;
         match op {
             Op::Convert(conversion) => conversion.apply(self.eval(&operands[0], frame)?, context),
-            Op::Function(_, function) | Op::Volatile(function) => {
+            Op::Store(conversion, column) => {
+                conversion.apply(self.eval(&operands[0], frame)?, context).map_err(|error| {
+                    Error::new(error.number(), format!("Column '{column}': {}", error.text()))
+                })
+            }
+            Op::Function(_, function) | Op::Volatile(function) | Op::Like(function, _) => {
                 self.call(function, operands, frame)
             }
             Op::Chain(steps) => {

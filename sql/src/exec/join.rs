@@ -10,6 +10,9 @@ use crate::Result;
 use crate::plan::{Equality, Expr, FullJoin, LeftJoin, Node, Slot, Spool};
 use crate::scalar::append_key;
 
+/// After so many seeks into a virtual table, a join hashes it.
+const MAX_SLOW_SEEKS: usize = 256;
+
 /// Rows, chained by key in the order in which they came.
 pub(super) struct HashedRows {
     rows: Buffer,
@@ -93,27 +96,30 @@ impl Run<'_> {
             return Ok(());
         }
         let (outer, memo) = (exact_key(frame, &spool.outer), &self.memos[spool.memo]);
-        let earlier = match &*memo.borrow() {
-            Memo::Spool(made_for, hashed) if *made_for == outer => Some(hashed.clone()),
-            _ => None,
+        let (hashed, asked) = match &*memo.borrow() {
+            Memo::Hashed(made_for, hashed) if *made_for == outer => (Some(Rc::clone(hashed)), 0),
+            Memo::Asked(made_for, asked) if *made_for == outer => (None, *asked),
+            _ => (None, 0),
         };
-        let hashed = match earlier {
-            Some(Some(hashed)) => hashed,
-            Some(None) => {
-                let hashed = Rc::new(self.hash(input, &spool.keys, &spool.saved, frame)?);
-                memo.replace(Memo::Spool(outer, Some(Rc::clone(&hashed))));
-                hashed
+        let hashed = match (hashed, &spool.seeking) {
+            (Some(hashed), _) => hashed,
+            (None, Some(seeking)) if asked < MAX_SLOW_SEEKS => {
+                memo.replace(Memo::Asked(outer, asked + 1));
+                return self.rows(seeking, frame, consumer);
             }
             // It may never be asked again, so the first time it holds nothing.
-            None => {
-                memo.replace(Memo::Spool(outer, None));
+            (None, None) if asked == 0 => {
+                memo.replace(Memo::Asked(outer, 1));
                 let mut key = Vec::new();
                 return self.rows(input, frame, &mut |frame| {
-                    let matches =
-                        self.join_key(&spool.keys, |part| &part.inner, frame, &mut key)?
-                            && key == wanted;
-                    if matches { consumer(frame) } else { Ok(()) }
+                    let known = self.join_key(&spool.keys, |part| &part.inner, frame, &mut key)?;
+                    if known && key == wanted { consumer(frame) } else { Ok(()) }
                 });
+            }
+            (None, _) => {
+                let hashed = Rc::new(self.hash(input, &spool.keys, &spool.saved, frame)?);
+                memo.replace(Memo::Hashed(outer, Rc::clone(&hashed)));
+                hashed
             }
         };
         hashed.matching(&wanted).try_for_each(|row| {

@@ -11,7 +11,7 @@ use rowtide::types::{Collation, Kind, Truncation, Type, Value, cast};
 use super::frame::Frame;
 use super::run::Run;
 use crate::Result;
-use crate::plan::{KeyPart, Probe};
+use crate::plan::{KeyPart, Probe, WILDCARDS};
 use crate::scalar::order;
 use crate::syntax::ast::CompareOp;
 
@@ -134,6 +134,16 @@ impl Run<'_> {
                 }
                 Err(_) => vec![Vec::new()],
             },
+            Probe::Like(place, pattern, collation) => {
+                let pattern = self.eval(pattern, frame).unwrap_or_default();
+                let bounds =
+                    pattern.as_text().and_then(|pattern| prefix_bounds(pattern, *collation));
+                let ranges = bounds
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|(op, text)| compared(*place, op, text.into(), *collation));
+                vec![ranges.flatten().collect()]
+            }
             Probe::IsNull(place) => {
                 vec![vec![(*place, KeyRange::starting_with(vec![Value::Null]))]]
             }
@@ -168,6 +178,17 @@ impl Run<'_> {
             }
         })
     }
+}
+
+/// Comparisons that every text matching a `LIKE` pattern satisfies. The prefix that they come from
+/// ends in a visible ASCII character, whose successor is plain under every collation.
+fn prefix_bounds(pattern: &str, collation: Collation) -> Option<[(CompareOp, String); 2]> {
+    let prefix =
+        pattern.split(WILDCARDS).next()?.trim_end_matches(|last: char| !last.is_ascii_graphic());
+    let mut beyond = prefix.to_owned();
+    let last = collation.fold_char(beyond.pop()?);
+    beyond.push(char::from_u32(u32::from(last) + 1)?);
+    Some([(CompareOp::GtEq, prefix.to_owned()), (CompareOp::Lt, beyond)])
 }
 
 /// The keys that start with the columns pinned to one value, and lie in the next column's range.

@@ -26,8 +26,9 @@ pub(super) enum Memo {
     Empty,
     Answers(KeySet, Vec<Value<'static>>),
     Set(Vec<u8>, Rc<ValueSet>),
-    /// A spool that has been run, and its hash table once it has one.
-    Spool(Vec<u8>, Option<Rc<HashedRows>>),
+    /// How often a spool has been asked.
+    Asked(Vec<u8>, usize),
+    Hashed(Vec<u8>, Rc<HashedRows>),
 }
 
 /// The distinct values of a query.

@@ -165,8 +165,14 @@ fn destination(write: &Write, setting: &Setting, tx: &mut Transaction) -> Result
     let host = setting.lookup.expect("only a session runs statements").host;
     let administrator = Caller::administrator(&definition.name.database);
     let caller = if write.home == Home::Store { host.caller() } else { &administrator };
-    let mut ddl =
-        ddl::Ddl { store: host.store(), tx, caller, context: &setting.context, text: write.verb };
+    let mut ddl = ddl::Ddl {
+        store: host.store(),
+        host,
+        tx,
+        caller,
+        context: &setting.context,
+        text: write.verb,
+    };
     ddl::create_table(&mut ddl, definition)
 }
 
@@ -213,8 +219,7 @@ impl Run<'_> {
             }
             self.reassign(&change.variables, frame)?;
             for (position, value) in &change.values {
-                self.compute(write.new.start + position, value, frame)
-                    .map_err(|error| in_column(error, write, *position))?;
+                self.compute(write.new.start + position, value, frame)?;
             }
             accept(change, frame)?;
             left -= 1;
@@ -314,16 +319,4 @@ fn changed_twice() -> Error {
     let text = "The MERGE would change one row twice, because several source rows match it. \
                 Narrow its ON clause, or group the source.";
     Error::new(8672, text)
-}
-
-/// Names the column for which a text was too long.
-#[cold]
-fn in_column(error: Error, write: &Write, position: usize) -> Error {
-    match &write.destination {
-        Destination::Existing(table) if error.number() == 2628 => {
-            let column = &table.columns()[position].name;
-            Error::new(2628, format!("Column '{column}' of {}: {}", table.name(), error.text()))
-        }
-        _ => error,
-    }
 }

@@ -40,6 +40,8 @@ pub(crate) enum Op {
     /// An operand that no row affects, kept under this number for the whole run.
     Once(usize),
     Convert(Conversion),
+    /// A conversion for the column of this name, which its errors give.
+    Store(Conversion, Box<str>),
     /// A built-in function, and a name that tells it from others.
     Function(Box<str>, Function),
     /// A built-in function that gives another value at each call.
@@ -62,6 +64,8 @@ pub(crate) enum Op {
     /// Both operands are already of one kind.
     Compare(CompareOp, Collation),
     IsDistinct(Collation),
+    /// `LIKE` between two texts, without `ESCAPE`.
+    Like(Function, Collation),
     /// The only value of a query.
     Scalar(Arc<Subquery>),
     Exists(Arc<Subquery>),

@@ -60,6 +60,8 @@ pub(crate) struct Premises {
     identity_inserts: Vec<(Home, ObjectId, bool)>,
     needs: Homes<Need>,
     locks: bool,
+    /// For an expression bound without a session, a function in it that needs one.
+    session_function: Option<String>,
 }
 
 impl Plan {

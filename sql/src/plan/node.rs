@@ -17,6 +17,9 @@ use crate::scalar::Aggregate;
 use crate::stack::deeper;
 use crate::syntax::ast::{CompareOp, SetOp, WindowFrame};
 
+/// The characters that stand for others in a `LIKE` pattern.
+pub(crate) const WILDCARDS: [char; 3] = ['%', '_', '['];
+
 /// A source of rows.
 #[derive(Default)]
 pub(crate) enum Node {
@@ -98,6 +101,7 @@ pub(crate) struct KeyPart {
 }
 
 /// What conditions say about the columns of an index, which are named by their place in it.
+#[derive(Clone)]
 pub(crate) enum Probe {
     All(Vec<Probe>),
     Any(Vec<Probe>),
@@ -105,10 +109,13 @@ pub(crate) enum Probe {
     Holds(Expr),
     Compare(usize, CompareOp, Expr, Collation),
     IsNull(usize),
+    /// The column matches this pattern.
+    Like(usize, Expr, Collation),
     In(usize, Arc<Subquery>, Collation),
 }
 
 /// Reads a system table or a system table function. Column `i` is slot `first + i`.
+#[derive(Clone)]
 pub(crate) struct VirtualScan {
     pub(crate) table: Arc<dyn VirtualTable>,
     pub(crate) arguments: Vec<Expr>,
@@ -148,6 +155,8 @@ pub(crate) struct Equality {
 /// running it, which is how a hash join comes about.
 pub(crate) struct Spool {
     pub(crate) keys: Vec<Equality>,
+    /// Another way to the same rows, by a seek that is too slow to repeat very often.
+    pub(crate) seeking: Option<Box<Node>>,
     /// The outer slots that the input reads; the hash table is good while they keep their values.
     pub(crate) outer: Vec<Slot>,
     pub(crate) memo: usize,
@@ -338,6 +347,9 @@ impl Node {
             Self::Recursion(recursion) => {
                 [&recursion.anchor].into_iter().chain(&recursion.steps).map(|m| &m.node).collect()
             }
+            Self::Pipe(input, Step::Spool(Spool { seeking: Some(other), .. })) => {
+                vec![input, other]
+            }
             Self::Pipe(input, _) => vec![input],
             _ => Vec::new(),
         }
@@ -352,6 +364,9 @@ impl Node {
             Self::Recursion(recursion) => {
                 let members = [&mut recursion.anchor].into_iter().chain(&mut recursion.steps);
                 members.map(|member| &mut member.node).collect()
+            }
+            Self::Pipe(input, Step::Spool(Spool { seeking: Some(other), .. })) => {
+                vec![input, other]
             }
             Self::Pipe(input, _) => vec![input],
             _ => Vec::new(),

@@ -83,6 +83,11 @@ pub(crate) fn function(
     builtin.bind(Viewer::new(inquiry::catalog(lookup)?, caller, database)?, arguments).map(Some)
 }
 
+/// Whether a function of this name, without a schema, is one of the system's.
+pub(crate) fn has_function(name: &str) -> bool {
+    functions::GROUPS.iter().copied().flatten().any(|builtin| same_name(builtin.name, name))
+}
+
 /// The system's procedure of that name. Each answers to `sys`, to `dbo` and to no schema.
 pub(crate) fn procedure(schema: Option<&str>, name: &str) -> Option<&'static SystemProcedure> {
     let is_system = schema.is_none_or(|schema| same_name(schema, SYS) || same_name(schema, DBO));

@@ -55,6 +55,6 @@ fn edit<T>(
         let (store, caller) = (state.store(), state.caller());
         Database::check_state(tx.catalog(), caller.database(), true)?;
         let context = &Context { now: state.now(), ..state.context() };
-        work(&mut Ddl { store, tx, caller, context, text: "" }, caller.database())
+        work(&mut Ddl { store, host: state, tx, caller, context, text: "" }, caller.database())
     })
 }

@@ -51,6 +51,13 @@ impl Binder<'_> {
             if super::window::is_window_function(name) {
                 return Err(Error::new(10753, format!("{name} needs an OVER clause.")));
             }
+            if self.lookup.is_none()
+                && (system::has_function(name)
+                    || session::function(name, &plain_types(&arguments))?.is_some())
+            {
+                self.premises.session_function = Some(name.to_owned());
+                return Ok(Typed::new(Expr::NULL, ExprType::NULL));
+            }
             let function = self.context_function(&ObjectName::bare(name), &arguments, scope)?;
             let unknown = || {
                 Error::new(195, format!("'{name}' is not a built-in function that Rowtide knows."))
@@ -71,6 +78,12 @@ impl Binder<'_> {
     }
 
     fn qualified(&mut self, call: &FunctionCall, scope: Scope) -> Result<Typed> {
+        if self.lookup.is_none() {
+            let name = &call.name;
+            return Err(Error::unsupported(format_args!(
+                "calling {name} in a default, a CHECK or a computed column"
+            )));
+        }
         if let Some(value) = self.routine_call(call, scope)? {
             return Ok(value);
         }
@@ -85,6 +98,9 @@ impl Binder<'_> {
 
     pub(super) fn global(&mut self, name: &str, scope: Scope) -> Result<Typed> {
         let name = format!("@@{name}");
+        if self.lookup.is_none() {
+            return self.built_in(&name, &[], scope);
+        }
         let unknown = || Error::new(137, format!("'{name}' is not a variable that Rowtide knows."));
         let function =
             self.context_function(&ObjectName::bare(&name), &[], scope)?.ok_or_else(unknown)?;
@@ -97,8 +113,8 @@ impl Binder<'_> {
         arguments: &[Typed],
         scope: Scope,
     ) -> Result<Option<Arc<dyn ContextFunction>>> {
-        let lookup = self.lookup()?;
-        let types: Vec<Type> = arguments.iter().map(|argument| argument.ty.ty).collect();
+        let Some(lookup) = self.lookup else { return Ok(None) };
+        let types = plain_types(arguments);
         if name.is_bare()
             && let Some(function) = session::function(&name.name, &types)?
         {
@@ -107,6 +123,10 @@ impl Binder<'_> {
         self.depend_on_catalogs();
         system::function(&lookup, scope.caller()?, name, types.len())
     }
+}
+
+fn plain_types(arguments: &[Typed]) -> Vec<Type> {
+    arguments.iter().map(|argument| argument.ty.ty).collect()
 }
 
 fn context_call(

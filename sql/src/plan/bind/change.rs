@@ -1,5 +1,7 @@
 //! What an insert or an update does to one row: its values, defaults, computed columns and checks.
 
+use std::borrow::Cow;
+
 use rowtide::ColumnDef;
 use rowtide::types::Type;
 
@@ -97,7 +99,7 @@ impl Binder<'_> {
 
     fn default(&mut self, column: &ColumnDef, scope: Scope) -> Result<Expr> {
         let Some(default) = &column.default else { return Ok(Expr::NULL) };
-        self.value(&parse_value(&default.sql)?, Scope::of(scope.caller()?))?.into_column(column.ty)
+        self.value(&parse_value(&default.sql)?, Scope::of(scope.caller()?))?.into_column(column)
     }
 
     /// An insert of `given` columns; the others get their defaults.
@@ -174,7 +176,8 @@ impl Binder<'_> {
                     format!("The rowversion column '{}' cannot be updated.", column.name),
                 ));
             }
-            let mut value = self.column_value(target, position, &assignment.value, scope)?;
+            let mut value =
+                self.column_value(target, position, &new_value(assignment, target), scope)?;
             if let Some(variable) = &assignment.variable {
                 let slot = self.slot();
                 variables.push((slot, std::mem::replace(&mut value, Expr::Slot(slot))));
@@ -255,7 +258,19 @@ pub(super) fn into_column(value: Typed, column: &ColumnDef) -> Result<Expr> {
         );
         return Err(Error::new(273, text));
     }
-    value.into_column(column.ty)
+    value.into_column(column)
+}
+
+/// In `c += x` the column is the target's, even if another table has one of that name.
+fn new_value<'a>(assignment: &'a Assignment, target: &Target) -> Cow<'a, ast::Expr> {
+    let mut value = Cow::Borrowed(&assignment.value);
+    if assignment.compound
+        && let ast::Expr::Chain(first, _) = value.to_mut()
+        && let ast::Expr::Column(column) = &mut **first
+    {
+        column.table.clone_from(&target.relation.name);
+    }
+    value
 }
 
 fn computed_column(column: &ColumnDef) -> Error {

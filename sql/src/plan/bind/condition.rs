@@ -1,5 +1,7 @@
 //! Expressions that are true, false or unknown.
 
+use rowtide::types::Kind;
+
 use super::value::{applied, compare, share, types_of};
 use super::{Binder, Scope, Typed};
 use crate::Result;
@@ -31,12 +33,7 @@ impl Binder<'_> {
                 let high = compare(value, CompareOp::LtEq, self.value(&between.high, scope)?)?;
                 Ok(sharing.around(Expr::Apply(Op::And, vec![low, high])))
             }
-            ast::Expr::Like(like) => {
-                let written = [&like.value, &like.pattern].into_iter().chain(&like.escape);
-                let operands =
-                    written.map(|expr| self.value(expr, scope)).collect::<Result<Vec<_>>>()?;
-                Ok(applied("LIKE", scalar::like(&types_of(&operands))?, operands).expr)
-            }
+            ast::Expr::Like(like) => self.like(like, scope),
             ast::Expr::InList(value, items) => self.in_list(value, items, scope),
             ast::Expr::Quantified(test) => self.quantified(test, scope),
             ast::Expr::Exists(query) => {
@@ -60,6 +57,21 @@ impl Binder<'_> {
     fn connective(&mut self, op: Op, parts: &[ast::Expr], scope: Scope) -> Result<Expr> {
         let parts = parts.iter().map(|part| self.condition(part, scope));
         Ok(Expr::Apply(op, parts.collect::<Result<_>>()?))
+    }
+
+    fn like(&mut self, like: &ast::Like, scope: Scope) -> Result<Expr> {
+        let written = [&like.value, &like.pattern].into_iter().chain(&like.escape);
+        let operands = written.map(|expr| self.value(expr, scope)).collect::<Result<Vec<_>>>()?;
+        let types = types_of(&operands);
+        let function = scalar::like(&types)?;
+        if let [value, pattern] = types[..]
+            && types.iter().all(|side| side.ty.kind() == Kind::Text)
+            && let Ok(how) = Comparison::new(value, pattern)
+        {
+            let operands = operands.into_iter().map(|operand| operand.expr).collect();
+            return Ok(Expr::Apply(Op::Like(function, how.collation), operands));
+        }
+        Ok(applied("LIKE", function, operands).expr)
     }
 
     fn in_list(&mut self, value: &ast::Expr, items: &[ast::Expr], scope: Scope) -> Result<Expr> {

@@ -28,11 +28,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rowtide::types::Type;
-use rowtide::{Catalog, Table, TableName};
+use rowtide::{Catalog, ColumnDef, Table, TableName};
 
 pub(crate) use self::module::MAX_MODULE_DEPTH;
 pub(super) use self::scope::{Relation, Scope};
-use super::{Expr, Premises, Program, Slot, Slots};
+use super::{Expr, Op, Premises, Program, Slot, Slots};
 use crate::exec::{Home, Lookup};
 use crate::scalar::{Conversion, ExprType};
 use crate::security::{Caller, Permission};
@@ -90,9 +90,11 @@ impl Typed {
         Ok(self.expr.converted(Conversion::implicit(self.ty, to)?))
     }
 
-    /// Converts it as a column of type `to` would.
-    fn into_column(self, to: Type) -> Result<Expr> {
-        Ok(self.expr.converted(Conversion::assignment(self.ty, to)?))
+    /// Converts it to be stored in `column`.
+    fn into_column(self, column: &ColumnDef) -> Result<Expr> {
+        let conversion = Conversion::assignment(self.ty, column.ty)?;
+        let store = || Op::Store(conversion, column.name.as_str().into());
+        Ok(if conversion.is_identity() { self.expr } else { self.expr.under(store()) })
     }
 }
 

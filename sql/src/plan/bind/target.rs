@@ -21,6 +21,8 @@ pub(super) struct Target {
     pub(super) table: Table,
     /// The place of its use among the binder's.
     scan: usize,
+    /// The slots of each stored table behind the relation.
+    beside: Vec<Range<Slot>>,
     /// The slots of the row as it was.
     pub(super) old: Range<Slot>,
     /// The slots of the row as it will be.
@@ -54,9 +56,15 @@ impl Target {
                 .relation
                 .column(name)
                 .ok_or_else(|| Error::new(207, format!("Invalid column name '{name}'.")))?;
-            let position = self.position_of(column).ok_or_else(|| {
-                Error::new(4406, format!("Column '{name}' is derived, or is of another table than the others, so it cannot be written."))
-            })?;
+            let Some(position) = self.position_of(column) else {
+                return Err(match self.beside.iter().any(|slots| slots.contains(&column.slot)) {
+                    true => several_tables(&self.relation),
+                    false => Error::new(
+                        4406,
+                        format!("Column '{name}' is derived, so it cannot be written."),
+                    ),
+                });
+            };
             if positions.contains(&position) {
                 return Err(Error::new(264, format!("Column '{name}' is given a value twice.")));
             }
@@ -142,20 +150,15 @@ impl Binder<'_> {
                 let found = scans
                     .iter()
                     .find(|&&scan| slot.is_some_and(|slot| slots(scan).contains(&slot)));
-                *found.ok_or_else(|| {
-                    Error::new(
-                        4405,
-                        format!("This change to '{name}' would affect several tables."),
-                    )
-                })?
+                *found.ok_or_else(|| several_tables(&relation))?
             }
         };
-        let old = slots(scan);
+        let (old, beside) = (slots(scan), relation.stored.iter().copied().map(slots).collect());
         let stored = &mut self.scans[scan];
         stored.is_target = true;
         let (home, table) = (stored.home, stored.table.clone());
         self.premises.needs[home] = Need::Write;
-        Ok(Target { relation, home, table, scan, new: self.slots(old.len()), old })
+        Ok(Target { relation, home, table, scan, beside, new: self.slots(old.len()), old })
     }
 
     /// Checks a permission on the target, for the columns at `positions` if any are given.
@@ -194,4 +197,9 @@ impl Binder<'_> {
         };
         self.scans.iter().filter(same).count() > 1
     }
+}
+
+fn several_tables(relation: &Relation) -> Error {
+    let name = relation.name.as_ref().map_or("", |name| &name.name);
+    Error::new(4405, format!("This change to '{name}' would affect several tables."))
 }

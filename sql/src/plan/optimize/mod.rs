@@ -173,15 +173,37 @@ impl Placer<'_> {
             let by_key = matches!(scan, Node::Table(_)) && linked.narrows_by_equality(alone);
             by_key || (linked > alone && all.iter().all(|test| equality(test, own).is_none()))
         };
-        seek::choose(&mut scan, if seeks_each_time { &all } else { &local });
-        self.restrict(scan, conditions, own, if seeks_each_time { Runs::Once } else { runs })
+        if seeks_each_time {
+            seek::choose(&mut scan, &all);
+            return scan.filtered(conditions);
+        }
+        let seeking = match &scan {
+            Node::Virtual(original) if seek::rate(&scan, &all) > seek::rate(&scan, &local) => {
+                let mut copy = Node::Virtual(Box::clone(original));
+                seek::choose(&mut copy, &all);
+                Some(copy.filtered(conditions.clone()))
+            }
+            _ => None,
+        };
+        seek::choose(&mut scan, &local);
+        self.spool(scan, seeking, conditions, own)
     }
 
     /// Applies conditions that can go no further down, through a spool if `node` is run often.
     fn restrict(&mut self, node: Node, conditions: Vec<Expr>, own: &Slots, runs: Runs) -> Node {
-        if runs == Runs::Once {
-            return node.filtered(conditions);
+        match runs {
+            Runs::Once => node.filtered(conditions),
+            Runs::Often => self.spool(node, None, conditions, own),
         }
+    }
+
+    fn spool(
+        &mut self,
+        node: Node,
+        seeking: Option<Node>,
+        conditions: Vec<Expr>,
+        own: &Slots,
+    ) -> Node {
         let (local, linked) = split(conditions, |test| test.reads_only(own) && !test.is_volatile());
         let (keys, rest) = equalities(linked, own);
         let node = node.filtered(local);
@@ -190,7 +212,8 @@ impl Placer<'_> {
             return node.filtered(rest);
         }
         *self.memos += 1;
-        let spool = Spool { keys, outer, memo: *self.memos - 1, saved: Vec::new() };
+        let seeking = seeking.map(Box::new);
+        let spool = Spool { keys, seeking, outer, memo: *self.memos - 1, saved: Vec::new() };
         node.then(Step::Spool(spool)).filtered(rest)
     }
 }

@@ -8,7 +8,7 @@ use rowtide::types::Value;
 use super::seek::{key_parts, pinned_value};
 use crate::exec::Direction;
 use crate::plan::{
-    Count, Expr, Key, KeyPart, Limit, Node, Probe, Seek, Step, TableScan, VirtualScan,
+    Count, Expr, Key, KeyPart, Limit, Node, Probe, Seek, Spool, Step, TableScan, VirtualScan,
 };
 use crate::stack::deeper;
 
@@ -78,7 +78,7 @@ fn provides(node: &mut Node, keys: &[Key], rows: Rows, relied_on: &mut Vec<usize
             !join.left.is_single() && provides(&mut join.left, keys, rows, relied_on)
         }
         Node::Pipe(_, Step::Sort(sort)) => sort.keys.starts_with(keys),
-        Node::Pipe(_, Step::Group(..)) => false,
+        Node::Pipe(_, Step::Group(..) | Step::Spool(Spool { seeking: Some(_), .. })) => false,
         // An order asked for above a limit must not change which rows the limit takes.
         Node::Pipe(input, Step::Limit(_)) => {
             input.walk(&mut |node| match node {

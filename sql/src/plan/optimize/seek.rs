@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use rowtide::{Index, IndexKind, Table};
+use rowtide::{Index, IndexKind, Table, Value};
 
-use crate::plan::{Expr, KeyPart, Node, Op, Probe, Seek, Slot, VirtualScan, locator};
+use crate::plan::{Expr, KeyPart, Node, Op, Probe, Seek, Slot, VirtualScan, WILDCARDS, locator};
 use crate::syntax::ast::CompareOp;
 
 /// How far a seek narrows a scan; greater is better.
@@ -126,6 +126,13 @@ impl Prober<'_> {
             (Op::Or, _) => {
                 operands.iter().map(|part| self.probe(part)).collect::<Option<_>>().map(Probe::Any)
             }
+            (Op::Like(_, collation), [value, pattern]) => {
+                let place = self.place(value)?;
+                let usable = self.parts[place].orders_by(*collation)
+                    && self.is_known(pattern)
+                    && !matches!(pattern, Expr::Constant(Value::Text(text)) if text.starts_with(WILDCARDS));
+                usable.then(|| Probe::Like(place, pattern.clone(), *collation))
+            }
             (Op::IsNull, [value]) => self.place(value).map(Probe::IsNull),
             (Op::Any(CompareOp::Eq, collation, query), [value]) => {
                 let place = self.place(value)?;
@@ -159,7 +166,7 @@ fn constrained(probe: &Probe) -> (u64, u64) {
         Probe::Compare(column, CompareOp::Eq, ..)
         | Probe::IsNull(column)
         | Probe::In(column, ..) => (1 << column, 1 << column),
-        Probe::Compare(column, ..) => (0, 1 << column),
+        Probe::Compare(column, ..) | Probe::Like(column, ..) => (0, 1 << column),
         Probe::Holds(_) => (0, 0),
         Probe::All(parts) => {
             parts.iter().map(constrained).fold((0, 0), |a, b| (a.0 | b.0, a.1 | b.1))

@@ -105,11 +105,13 @@ impl Run<'_> {
     fn apply_definition(&mut self, statement: &Ddl, text: &str) -> Result<()> {
         let context = &Context { now: self.state.now(), ..self.state.context() };
         let store = &self.state.store.clone();
-        let execute = |tx: &mut Transaction, caller: &Caller| {
-            ddl::execute(statement, &mut ddl::Ddl { store, tx, caller, context, text })
+        let execute = |tx: &mut Transaction, host: &dyn Host, caller: &Caller| {
+            ddl::execute(statement, &mut ddl::Ddl { store, host, tx, caller, context, text })
         };
         let Some(temporary) = table_of(statement).filter(|table| table.is_temporary()) else {
-            return self.transactions.write_store(self.state, |tx| execute(tx, &self.state.caller));
+            return self
+                .transactions
+                .write_store(self.state, |tx| execute(tx, self.state, &self.state.caller));
         };
         if self.state.doomed {
             return Err(doomed());
@@ -118,8 +120,9 @@ impl Run<'_> {
         if creates {
             self.make_way_for(&temporary.name)?;
         }
-        self.transactions
-            .write_temporaries(self.state, |tx| execute(tx, &Caller::administrator("tempdb")))?;
+        self.transactions.write_temporaries(self.state, |tx| {
+            execute(tx, self.state, &Caller::administrator("tempdb"))
+        })?;
         if creates {
             self.adopt(&temporary.name);
         }

@@ -248,6 +248,7 @@ impl Run<'_> {
                     (found.run)(
                         &mut ddl::Ddl {
                             store: &state.store,
+                            host: state,
                             tx,
                             caller: &state.caller,
                             context,

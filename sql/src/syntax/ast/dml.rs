@@ -80,6 +80,8 @@ pub struct Assignment {
     pub variable: Option<Variable>,
     /// The new value.
     pub value: Expr,
+    /// Whether a column was assigned by `+=` or its kin, so that `value` begins with that column.
+    pub compound: bool,
 }
 
 /// `DELETE`.

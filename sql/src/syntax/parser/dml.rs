@@ -83,7 +83,12 @@ impl Parser<'_> {
             let target = self.scalar_variable()?;
             if !(self.at("=") && self.is_name(self.ahead(1)) && is_assignment(self.ahead(2))) {
                 let value = self.assigned_value(Expr::Variable(target.clone()))?;
-                return Ok(Assignment { column: None, variable: Some(target), value });
+                return Ok(Assignment {
+                    column: None,
+                    variable: Some(target),
+                    value,
+                    compound: false,
+                });
             }
             self.advance();
             variable = Some(target);
@@ -94,12 +99,13 @@ impl Parser<'_> {
         if self.at("(") {
             return Err(self.unsupported(format!("the method .{}()", column.name)));
         }
+        let compound = !self.at("=");
         let value = if self.eat("= DEFAULT") {
             Expr::Default
         } else {
             self.assigned_value(Expr::Column(Box::new(column.clone())))?
         };
-        Ok(Assignment { column: Some(column), variable, value })
+        Ok(Assignment { column: Some(column), variable, value, compound })
     }
 
     fn delete(&mut self, with: Vec<Cte>) -> Result<Delete> {
