@@ -9,6 +9,7 @@
 
 use std::sync::Arc;
 
+use rowtide::log::LogPosition;
 use rowtide::{
     Background, Catalog, Engine, EngineError, Isolation, Options, Savepoint, Transaction,
 };
@@ -17,6 +18,9 @@ use super::State;
 use crate::exec::{Access, Homes, Need, SqlRules, Storage};
 use crate::syntax::ast::IsolationLevel;
 use crate::{Error, Result};
+
+/// The working memory of each of a session's own engines. Their tables' rows come on top of it.
+const LOCAL_BUDGET_BYTES: usize = 32 << 20;
 
 /// What a statement needs of each home.
 #[derive(Clone, Copy, Default)]
@@ -47,10 +51,14 @@ fn opened(engine: &mut Option<Engine>) -> Result<&Engine> {
     match engine {
         Some(engine) => Ok(engine),
         None => {
-            let new = Engine::open(
-                "tempdb",
-                Options { background: Background::Inline, ..Options::in_memory() },
-            )?;
+            let options = Options {
+                background: Background::Inline,
+                memory_budget_bytes: LOCAL_BUDGET_BYTES,
+                ..Options::in_memory()
+            };
+            let new = Engine::open("tempdb", options)?;
+            // Nothing captures these tables, so their log need only last until they are flushed.
+            new.log().release_before(LogPosition::new(u64::MAX));
             new.set_row_rules(Arc::new(SqlRules::new(new.options())));
             Ok(engine.insert(new))
         }

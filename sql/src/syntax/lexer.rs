@@ -110,12 +110,23 @@ impl<'a> Iterator for Lexer<'a> {
             let (kind, length) = scan(rest, rest.chars().next()?);
             let (text, offset, line) = (&rest[..length], self.offset, self.line);
             self.offset += length;
-            self.line = line.saturating_add(text.matches('\n').count() as u32);
+            self.line = line.saturating_add(line_breaks(text));
             if let Some(kind) = kind {
                 return Some(Token { kind, text, offset, line });
             }
         }
     }
+}
+
+/// A line ends with a line feed, a carriage return, or the two together.
+fn line_breaks(text: &str) -> u32 {
+    let (mut breaks, mut previous) = (0_u32, 0);
+    for &byte in text.as_bytes() {
+        breaks =
+            breaks.saturating_add((byte == b'\r' || byte == b'\n' && previous != b'\r').into());
+        previous = byte;
+    }
+    breaks
 }
 
 /// The kind and length of what starts `rest`; white space and comments have no kind.

@@ -31,7 +31,7 @@ pub fn batches(script: &str) -> impl Iterator<Item = ScriptBatch<'_>> {
                 continue;
             };
             let batch = ScriptBatch { text: &script[start..token.offset], first_line, repeat };
-            let ends_line = script[..end].ends_with('\n');
+            let ends_line = script[..end].ends_with(['\n', '\r']);
             (start, first_line) = (end, token.line.saturating_add(ends_line.into()));
             if previous.is_some() {
                 return Some(batch);

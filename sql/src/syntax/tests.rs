@@ -18,6 +18,7 @@ fn statements_end_without_semicolons() {
         "EXEC p\nEXEC q 1, DEFAULT, word",
         "EXEC p\nagain:",
         "BEGIN TRAN\nSELECT 1",
+        "SELECT 1 AS ''\nSELECT 2 'b'",
         "RETURN\nSELECT 1",
         "INSERT t SELECT 1\nINSERT t DEFAULT VALUES",
         "ALTER DATABASE d SET OFFLINE\nUSE d",
@@ -83,7 +84,6 @@ fn every_kind_of_nesting_has_the_limit() {
         ("SELECT ", "- ", "1", ""),
         ("SELECT ", "ABS(", "1", ")"),
         ("SELECT ", "CASE WHEN 1 = 1 THEN ", "1", " END"),
-        ("SELECT ", "", "a", " COLLATE c"),
         ("SELECT 1 WHERE ", "NOT ", "1 = 1", ""),
         ("SELECT * FROM t", " JOIN t", "", " ON 1 = 1"),
         ("", "BEGIN ", "PRINT 1", " END"),
@@ -95,6 +95,7 @@ fn every_kind_of_nesting_has_the_limit() {
         assert_eq!(count(&nest(MAX_NESTING)), 1);
         assert_eq!(refusal(&nest(5000)).number(), 191, "{open}{close}");
     }
+    assert_eq!(refusal(&format!("SELECT a{}", " COLLATE c".repeat(5000))).number(), 191);
 }
 
 #[test]
@@ -102,6 +103,11 @@ fn errors_name_the_line_and_the_column() {
     let error = refusal("SELECT 1\nSELECT é, FROM t");
     assert_eq!((error.number(), error.line()), (156, Some(2)));
     assert!(error.text().ends_with("(line 2, column 11)."), "{error}");
+    for line_break in ["\n", "\r\n", "\r"] {
+        let script = ["PRINT 1 -- a", "GO", "", "PRINT"].join(line_break);
+        let last = batches(&script).last().unwrap();
+        assert_eq!((last.first_line, refusal(last.text).line()), (3, Some(2)));
+    }
     assert!(refusal("SELECT ‘a’").text().contains("curly quote"));
 }
 

@@ -140,8 +140,14 @@ impl Run<'_> {
 
     /// After a temporary table is made: it ends with this scope, unless that is the client's own.
     pub(super) fn adopt(&mut self, name: &str) {
-        let table = self.temporary(name).filter(|_| self.state.frame.level > 0);
-        self.state.frame.temporaries.extend(table.map(|table| table.id()));
+        let frame = &mut self.state.frame;
+        if let Some(catalog) = self.transactions.temporary_catalog().filter(|_| frame.level > 0) {
+            // A loop may make and drop a table for ever. Only a rollback can bring one back.
+            if self.state.transaction_count == 0 {
+                frame.temporaries.retain(|&id| catalog.table_by_id(id).is_some());
+            }
+            frame.temporaries.extend(catalog.table(&temporary_name(name)).map(Table::id));
+        }
     }
 
     fn drop_temporaries(&mut self) -> Result<()> {

@@ -11,6 +11,9 @@ use crate::syntax::ast::{
 };
 use crate::syntax::lexer::{Kind, Token};
 
+/// Each `COLLATE` or `AT TIME ZONE` makes the tree deeper without nesting the text.
+const MAX_POSTFIXES: usize = 4;
+
 const COMPARISONS: [(&str, CompareOp); 12] = [
     ("=", CompareOp::Eq),
     ("<>", CompareOp::NotEq),
@@ -227,22 +230,23 @@ impl Parser<'_> {
     }
 
     fn postfixed(&mut self) -> Result<Expr> {
-        let primary = self.primary()?;
-        self.postfixes(primary)
-    }
-
-    fn postfixes(&mut self, value: Expr) -> Result<Expr> {
-        let value = if self.eat("COLLATE") {
-            Expr::Collate(Box::new(self.as_value(value)?), self.name()?)
-        } else if self.eat("AT TIME ZONE") {
-            let zone = self.nested(Self::primary)?;
-            Expr::AtTimeZone(Box::new(self.as_value(value)?), Box::new(self.as_value(zone)?))
-        } else if self.at(".") && self.ahead(2).is("(") {
-            return Err(self.unsupported(format!("the method .{}()", self.ahead(1).text)));
-        } else {
-            return Ok(value);
-        };
-        self.nested(|parser| parser.postfixes(value))
+        let mut value = self.primary()?;
+        for _ in 0..=MAX_POSTFIXES {
+            value = if self.eat("COLLATE") {
+                Expr::Collate(Box::new(self.as_value(value)?), self.name()?)
+            } else if self.eat("AT TIME ZONE") {
+                let zone = self.nested(Self::primary)?;
+                Expr::AtTimeZone(Box::new(self.as_value(value)?), Box::new(self.as_value(zone)?))
+            } else if self.at(".") && self.ahead(2).is("(") {
+                return Err(self.unsupported(format!("the method .{}()", self.ahead(1).text)));
+            } else {
+                return Ok(value);
+            };
+        }
+        Err(self.error(
+            191,
+            format!("COLLATE and AT TIME ZONE can follow a value at most {MAX_POSTFIXES} times"),
+        ))
     }
 
     fn primary(&mut self) -> Result<Expr> {

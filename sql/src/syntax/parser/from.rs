@@ -90,6 +90,11 @@ impl Parser<'_> {
         if self.at_any(&["OPENJSON (", "CHANGETABLE ("]) {
             return Err(self.unsupported(self.peek().upper()));
         }
+        if self.at("(") && self.ahead(1).is_any(&["INSERT", "UPDATE", "DELETE", "MERGE"]) {
+            let verb = self.ahead(1).upper();
+            return Err(self
+                .unsupported(format!("{verb} inside FROM; use OUTPUT .. INTO a table variable")));
+        }
         let source = if self.at_parenthesised_query() {
             TableSource::Derived(Box::new(self.subquery()?), self.required_alias()?)
         } else if self.at("( VALUES") {

@@ -235,10 +235,10 @@ impl Parser<'_> {
             return Ok(SelectItem::Value(self.value()?, Some(alias)));
         }
         let value = self.value()?;
-        // A second OUTPUT clause may follow the items of the first only after INTO, so no keyword
-        // that is not reserved can be mistaken for an alias here.
         let has_alias = self.eat("AS") || self.at_trailing_name() || self.is_string(self.peek());
-        Ok(SelectItem::Value(value, if has_alias { Some(self.name_or_string()?) } else { None }))
+        // An empty string is how scripts ask for a column without a heading.
+        let is_named = has_alias && !self.eat_any(&["''", "N''"]);
+        Ok(SelectItem::Value(value, if is_named { Some(self.name_or_string()?) } else { None }))
     }
 
     fn at_qualified_wildcard(&self) -> bool {
