@@ -20,6 +20,7 @@ use rkyv::api::high::{HighDeserializer, HighValidator};
 use rkyv::bytecheck::CheckBytes;
 use rkyv::{Archive, Deserialize, rancor};
 use rowtide_engine::types::fold_name;
+pub(crate) use rowtide_engine::types::same_name;
 use rowtide_engine::{Entry, Transaction, env};
 
 pub use column_list::parse_column_list;
@@ -41,10 +42,6 @@ use crate::error::Result;
 /// The key of something that has a name within a database.
 fn scoped_key(database: &str, name: &str) -> String {
     format!("{}\0{}", fold_name(database), fold_name(name))
-}
-
-pub(crate) fn same_name(a: &str, b: &str) -> bool {
-    fold_name(a) == fold_name(b)
 }
 
 fn decode<T>(entry: &Entry) -> Result<T>

@@ -4,7 +4,6 @@ use std::ops::Deref;
 
 use rkyv::{Archive, Deserialize, Serialize};
 
-use super::name::same_name;
 use super::{
     CheckDef, ColumnDef, ColumnId, DefinitionError, ForeignKeyDef, IndexDef, IndexKind, ObjectId,
     ReferentialAction, SchemaColumn, TableName,
@@ -12,7 +11,7 @@ use super::{
 use crate::error::{Error, Result};
 use crate::limits::{self, MAX_COLUMNS, MAX_KEY_COLUMNS, MAX_NAME_CHARS};
 use crate::lsn::Stamp;
-use crate::types::{Collation, Kind, Type, ValueError};
+use crate::types::{Collation, Kind, Type, ValueError, same_name};
 
 /// A column of a table.
 #[derive(Clone, Debug, PartialEq, Eq, Archive, Serialize, Deserialize)]

@@ -117,11 +117,3 @@ impl fmt::Display for TableName {
         write!(f, "{}.{}.{}", self.database, self.schema, self.table)
     }
 }
-
-pub(super) fn same_name(left: &str, right: &str) -> bool {
-    if left.is_ascii() && right.is_ascii() {
-        left.trim_end_matches(' ').eq_ignore_ascii_case(right.trim_end_matches(' '))
-    } else {
-        fold_name(left) == fold_name(right)
-    }
-}

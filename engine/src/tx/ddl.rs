@@ -247,7 +247,8 @@ fn describe(table: &Definition, catalog: &Catalog) -> BTreeSet<String> {
     let columns = table.columns.iter().zip(1..).map(|(column, number)| {
         let traits = [
             (!column.nullable).then(|| " not null".to_owned()),
-            (column.collation != Default::default()).then(|| " ignoring case".to_owned()),
+            (column.collation != Default::default())
+                .then(|| format!(" compared as {:?}", column.collation)),
             column
                 .identity
                 .map(|identity| format!(" identity({},{})", identity.seed, identity.step)),

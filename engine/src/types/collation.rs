@@ -24,6 +24,8 @@ pub enum Collation {
     Binary,
     /// T-SQL's default: by code point, without case and trailing spaces. Binary values lose their trailing zeros.
     CaseInsensitive,
+    /// T-SQL's case-sensitive collations: as `CaseInsensitive`, but case counts.
+    CaseSensitive,
 }
 
 impl Collation {
@@ -32,6 +34,7 @@ impl Collation {
     pub fn compare(self, left: &str, right: &str) -> Ordering {
         match self {
             Self::Binary => left.cmp(right),
+            Self::CaseSensitive => left.trim_end_matches(' ').cmp(right.trim_end_matches(' ')),
             Self::CaseInsensitive => {
                 folded(left.trim_end_matches(' ')).cmp(folded(right.trim_end_matches(' ')))
             }
@@ -44,13 +47,17 @@ impl Collation {
             return text.into();
         }
         let text = text.trim_end_matches(' ');
-        if folded(text).eq(text.chars()) { text.into() } else { folded(text).collect() }
+        if self == Self::CaseSensitive || folded(text).eq(text.chars()) {
+            text.into()
+        } else {
+            folded(text).collect()
+        }
     }
 
     /// The character that all characters equal to `character` have in common.
     #[inline]
     pub fn fold_char(self, character: char) -> char {
-        if self == Self::Binary { character } else { fold_char(character) }
+        if self == Self::CaseInsensitive { fold_char(character) } else { character }
     }
 
     /// The bytes that count in a comparison: all, or all but the `padding` at the end.
@@ -63,6 +70,15 @@ impl Collation {
 /// The form in which names of tables, columns and everything else are compared.
 pub fn fold_name(name: &str) -> String {
     Collation::CaseInsensitive.fold(name).into_owned()
+}
+
+/// Whether two names have the same [`fold_name`].
+#[inline]
+pub fn same_name(left: &str, right: &str) -> bool {
+    if left.is_ascii() && right.is_ascii() {
+        return left.trim_end_matches(' ').eq_ignore_ascii_case(right.trim_end_matches(' '));
+    }
+    Collation::CaseInsensitive.compare(left, right).is_eq()
 }
 
 #[inline]

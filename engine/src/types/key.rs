@@ -22,8 +22,8 @@ impl Type {
     fn encode_other_key(self, collation: Collation, cell: &[u8], out: &mut Vec<u8>) {
         match (self.kind(), collation) {
             (Kind::Text, Collation::Binary) if self.is_padded() => padded_text_key(cell, out),
-            (Kind::Text, Collation::Binary) => {
-                out.extend(cell.iter().copied().map(text_byte));
+            (Kind::Text, Collation::Binary | Collation::CaseSensitive) => {
+                out.extend(collation.significant(cell, b' ').iter().copied().map(text_byte));
                 out.push(0);
             }
             (Kind::Text, Collation::CaseInsensitive) => folded_text_key(unpadded(cell, b' '), out),

@@ -24,7 +24,7 @@ mod value;
 mod tests;
 
 pub use cast::{Truncation, cast, cast_text_to_time};
-pub use collation::{Collation, fold_name};
+pub use collation::{Collation, fold_name, same_name};
 pub use data_type::{Kind, Storage, Type};
 pub use decimal::Decimal;
 pub use error::ValueError;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+pub(super) use rowtide::types::same_name;
 use rowtide::types::{Type, fold_name};
 use rowtide::{Alter, Catalog, Column, ColumnDef, Table, TableDef, TableName, Transaction, Value};
 
@@ -38,10 +39,6 @@ pub(super) struct Planned {
     /// Its position in the file.
     pub(super) source: usize,
     pub(super) converter: Converter,
-}
-
-pub(super) fn same_name(left: &str, right: &str) -> bool {
-    fold_name(left) == fold_name(right)
 }
 
 impl<'a> Target<'a> {

@@ -127,7 +127,7 @@ fn check_new_name(ddl: &Ddl<'_>, name: &str) -> Result<()> {
 fn check_collation(name: &str) -> Result<()> {
     match scalar::collation(name)? {
         Collation::CaseInsensitive => Ok(()),
-        Collation::Binary => Err(Error::unsupported(format_args!(
+        Collation::CaseSensitive | Collation::Binary => Err(Error::unsupported(format_args!(
             "{name} for a whole database, only for its columns"
         ))),
     }

@@ -3,7 +3,8 @@
 //! A key is a fixed number of folded names, each ended by NUL, which no stored name holds. It leads
 //! with the database, so that a prefix selects one database's records.
 
-use rowtide::types::{Collation, fold_name};
+use rowtide::types::fold_name;
+pub(crate) use rowtide::types::same_name;
 use rowtide::{Catalog, Transaction};
 
 use crate::Result;
@@ -40,10 +41,6 @@ macro_rules! record {
 }
 
 pub(crate) use record;
-
-pub(crate) fn same_name(left: &str, right: &str) -> bool {
-    Collation::CaseInsensitive.compare(left, right).is_eq()
-}
 
 pub(crate) fn key(parts: &[&str]) -> String {
     parts.iter().map(|part| fold_name(part) + "\0").collect()

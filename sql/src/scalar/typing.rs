@@ -74,7 +74,7 @@ impl ExprType {
             matches!(source.kind(), Kind::Text | Kind::Binary) && source.kind() == ty.kind()
         };
         let strongest = (sources.iter().filter(collated))
-            .max_by_key(|source| (source.origin, source.collation == Collation::Binary));
+            .max_by_key(|source| (source.origin, strictness(source.collation)));
         strongest.map_or(Self::of(ty), |source| Self { ty, ..*source })
     }
 
@@ -87,12 +87,22 @@ impl ExprType {
     }
 }
 
+fn strictness(collation: Collation) -> u8 {
+    match collation {
+        Collation::CaseInsensitive => 0,
+        Collation::CaseSensitive => 1,
+        Collation::Binary => 2,
+    }
+}
+
 /// The collation that stands for one of SQL Server's.
 pub(crate) fn collation(name: &str) -> Result<Collation> {
     let upper = name.to_ascii_uppercase();
     let has = |flag| upper.split('_').skip(1).any(|part| part == flag);
-    if has("BIN") || has("BIN2") || (has("CS") && has("AS")) {
+    if has("BIN2") && has("UTF8") {
         Ok(Collation::Binary)
+    } else if has("BIN") || has("BIN2") || (has("CS") && has("AS")) {
+        Ok(Collation::CaseSensitive)
     } else if (has("CI") && has("AS")) || matches!(&*upper, "DATABASE_DEFAULT" | "CATALOG_DEFAULT")
     {
         Ok(Collation::CaseInsensitive)

@@ -14,7 +14,8 @@ use crate::syntax::parse_module;
 
 /// What the default collation, and the one that compares bytes, are called.
 pub(super) const DEFAULT_COLLATION: &str = "SQL_Latin1_General_CP1_CI_AS";
-const BINARY_COLLATION: &str = "Latin1_General_100_BIN2";
+const CASE_SENSITIVE_COLLATION: &str = "Latin1_General_100_BIN2";
+const BINARY_COLLATION: &str = "Latin1_General_100_BIN2_UTF8";
 
 pub(super) struct ListedColumn {
     /// `column_id`, which has a gap where a column was dropped.
@@ -31,6 +32,7 @@ impl ListedColumn {
     pub(super) fn collation_name(&self) -> Option<&'static str> {
         let name = match self.def.collation {
             Collation::CaseInsensitive => DEFAULT_COLLATION,
+            Collation::CaseSensitive => CASE_SENSITIVE_COLLATION,
             Collation::Binary => BINARY_COLLATION,
         };
         (self.def.ty.kind() == Kind::Text && self.def.ty != Type::Xml).then_some(name)

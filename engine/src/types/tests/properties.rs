@@ -32,7 +32,7 @@ fn value_or_null(rng: &mut Rng, ty: Type) -> Value<'static> {
 fn keys_sort_as_values_do_and_none_is_a_prefix_of_another() {
     let mut rng = Rng::with_seed(1);
     for ty in types() {
-        for collation in [Collation::Binary, Collation::CaseInsensitive] {
+        for collation in [Collation::Binary, Collation::CaseInsensitive, Collation::CaseSensitive] {
             let values: Vec<_> =
                 (0..50).map(|_| value(&mut rng, ty)).map(|v| (key(ty, collation, &v), v)).collect();
             for (left_key, left) in &values {
@@ -64,7 +64,9 @@ fn widening_a_type_keeps_its_keys() {
     for (narrow, wide) in
         widenings.map(|(narrow, wide)| (narrow.parse().unwrap(), wide.parse().unwrap()))
     {
-        for collation in [Collation::Binary, Collation::CaseInsensitive].repeat(100) {
+        for collation in
+            [Collation::Binary, Collation::CaseInsensitive, Collation::CaseSensitive].repeat(100)
+        {
             let value = value(&mut rng, narrow);
             assert_eq!(key(narrow, collation, &value), key(wide, collation, &value), "{value:?}");
         }

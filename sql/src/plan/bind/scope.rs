@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use rowtide::ColumnDef;
-use rowtide::types::Collation;
+pub(super) use rowtide::types::same_name;
 
 use super::cte::Ctes;
 use super::group::Pending;
@@ -54,11 +54,6 @@ pub(super) struct Column {
     pub(super) slot: Slot,
     pub(super) ty: ExprType,
     pub(super) nullable: bool,
-}
-
-/// Whether two names are the same name.
-pub(super) fn same_name(left: &str, right: &str) -> bool {
-    Collation::CaseInsensitive.compare(left, right).is_eq()
 }
 
 impl Column {

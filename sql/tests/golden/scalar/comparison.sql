@@ -26,3 +26,10 @@ GO
 SELECT 1 WHERE NEWID() = 1
 GO
 SELECT 'a' COLLATE Latin1_General_CI_AI
+GO
+-- A case-sensitive column still ignores padding: in a seek, in a scan and in its key.
+CREATE TABLE code (c char(4) COLLATE Latin1_General_CS_AS PRIMARY KEY, v varchar(4) COLLATE Latin1_General_BIN)
+INSERT code VALUES ('ab', 'ab '), ('AB', 'AB')
+SELECT v FROM code WHERE c = 'AB'
+SELECT COUNT(*) AS found FROM code WHERE v = 'ab' AND c = v
+INSERT code (c) VALUES ('ab ')
