@@ -1,12 +1,11 @@
 //! Capture's two threads. Neither does anything that a caller could not do in its place; they see
 //! to it that callers seldom have to.
 
-use std::sync::Arc;
-use std::task::{Poll, Wake, Waker};
-use std::thread::{self, JoinHandle, Thread};
+use std::task::Poll;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use rowtide_engine::Wait;
+use rowtide_engine::{Wait, unparker};
 
 use crate::Capture;
 use crate::error::{Error, Result};
@@ -34,18 +33,10 @@ pub(crate) fn start(capture: &Capture, threads: &mut Vec<JoinHandle<()>>) -> Res
     Ok(())
 }
 
-struct Unpark(Thread);
-
-impl Wake for Unpark {
-    fn wake(self: Arc<Self>) {
-        self.0.unpark();
-    }
-}
-
 /// Follows the log. It ends at an error, which the pipeline has on record.
 fn scan(capture: &Capture) {
     let (pipeline, log) = (capture.pipeline(), capture.engine().log());
-    let waker = Waker::from(Arc::new(Unpark(thread::current())));
+    let waker = unparker();
     let mut seen = 0;
     while !capture.is_closing() {
         match log.watermark().poll_past(seen, &waker) {

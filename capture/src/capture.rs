@@ -14,7 +14,6 @@ use crate::archive::ChangeFiles;
 use crate::background;
 use crate::catalog::Guard;
 use crate::error::Result;
-use crate::jobs::Holds;
 use crate::pipeline::{Pipeline, Scope};
 
 /// Change data capture for one [`Engine`]. Clones share it, and the last to go closes it.
@@ -29,7 +28,6 @@ pub struct Capture {
 
 pub(crate) struct Core {
     pipeline: Pipeline,
-    holds: Holds,
     opened: DateTime,
     is_closing: AtomicBool,
 }
@@ -51,12 +49,7 @@ impl Capture {
     /// Call it once for an engine. On one that is read-only it writes nothing.
     pub fn open(engine: Engine) -> Result<Self> {
         let (opened, pipeline) = (engine.now(), Pipeline::open(engine)?);
-        let core = Arc::new(Core {
-            pipeline,
-            holds: Holds::default(),
-            opened,
-            is_closing: AtomicBool::new(false),
-        });
+        let core = Arc::new(Core { pipeline, opened, is_closing: AtomicBool::new(false) });
         let owner =
             Arc::new(Owner { core: Arc::clone(&core), threads: Mutex::new(Some(Vec::new())) });
         let capture = Self { owner: Some(Arc::clone(&owner)), core };
@@ -122,10 +115,6 @@ impl Capture {
 
     pub(crate) fn pipeline(&self) -> &Pipeline {
         &self.core.pipeline
-    }
-
-    pub(crate) fn holds(&self) -> &Holds {
-        &self.core.holds
     }
 
     pub(crate) fn opened(&self) -> DateTime {

@@ -141,9 +141,89 @@ pub enum Error {
     NoSuchInstance { instance: String },
 
     #[error(
-        "{holder} has not finished reading capture instance {instance}; let it finish, or release it"
+        "consumer {consumer} has not finished reading capture instance {instance}; let it finish, or drop it"
     )]
-    InstanceHeld { instance: String, holder: String },
+    InstanceHeld { instance: String, consumer: String },
+
+    #[error(
+        "column {column} would get a value in each row of {table} that consumer {consumer} is never sent; \
+         drop the consumer, add the column, and let the consumer begin again with a snapshot"
+    )]
+    GeneratedColumnUnseen { table: String, column: String, consumer: String },
+
+    #[error(
+        "{consumer:?} cannot name a consumer; use up to {limit} ASCII letters, digits, _, - and ., starting with a letter or digit"
+    )]
+    InvalidConsumerName { consumer: String, limit: usize },
+
+    #[error("there is no consumer {consumer}; check the name")]
+    NoSuchConsumer { consumer: String },
+
+    #[error(
+        "the consumers' positions stay locked, as by an open transaction that has cleaned up; end it, and try again"
+    )]
+    ConsumersBusy,
+
+    #[error(
+        "consumer {consumer} has expired: changes of the commits from {from} to {to} were removed before it read them; \
+         reset it, to begin again with a snapshot"
+    )]
+    ConsumerExpired { consumer: String, from: Lsn, to: Lsn },
+
+    #[error(
+        "consumer {consumer} follows {}, and not the capture instances that were asked for, even if they have those names; \
+         reset it to change them", instances.join(", ")
+    )]
+    ConsumerFollowsOthers { consumer: String, instances: Vec<String> },
+
+    #[error(
+        "capture instance {instance}, which the feed follows, has been disabled; \
+         open the feed with just its other tables, or begin again with a snapshot"
+    )]
+    InstanceGone { instance: String },
+
+    #[error("the feed has no table to follow; enable capture on one, and name it")]
+    NothingToFollow,
+
+    #[error("table {table} has two capture instances, and a feed follows one; name it")]
+    TwoInstancesInFeed { table: String },
+
+    #[error(
+        "changes of {instance} in the commits from {from} to {to} were cleaned up; \
+         begin again with a snapshot, and name the consumer so that cleanup waits for it"
+    )]
+    ChangesLost { instance: String, from: Lsn, to: Lsn },
+
+    #[error(
+        "the feed would start at {asked}, before the capture of {instance} began at {began}; start there or later"
+    )]
+    StartsBeforeCapture { instance: String, asked: Lsn, began: Lsn },
+
+    #[error("the feed would start at {asked}, past the last commit, {last}; start earlier")]
+    StartsPastEnd { asked: Lsn, last: Lsn },
+
+    #[error("{text:?} is not a cursor; give it whole, as the feed printed it")]
+    MalformedCursor { text: String },
+
+    #[error("the cursor is from another store; use that store, or begin again with a snapshot")]
+    CursorOfOtherStore,
+
+    #[error(
+        "the cursor has seen a commit {lsn} that is not in this store's history, as after restoring a backup; \
+         begin again with a snapshot"
+    )]
+    HistoriesParted { lsn: Lsn },
+
+    #[error(
+        "the cursor is from other capture instances, or one of them was disabled and enabled again; \
+         follow the same ones, or begin again with a snapshot"
+    )]
+    CursorOfOtherInstances,
+
+    #[error(
+        "the cursor is not from consumer {consumer}, or is from before its reset; open its feed again, and use a cursor of that"
+    )]
+    CursorOfOtherConsumer { consumer: String },
 
     #[error("database {database} has no {job} job; add it first")]
     NoSuchJob { database: String, job: JobKind },

@@ -8,6 +8,7 @@
 //! | `history` | each instance's blocks and each database's commit index, for readers to pin |
 //! | `archive` | segment files and the manifest; merging, and freeing space |
 //! | `jobs` | manual scans, cleanup, heartbeats and their schedule |
+//! | `consumer` | cursors, and the durable positions that hold cleanup back |
 //!
 //! Capture never reads a table's rows: the log has all that it needs.
 
@@ -17,11 +18,13 @@ pub mod block;
 mod capture;
 mod catalog;
 mod codec;
+mod consumer;
 mod error;
 mod history;
 mod jobs;
 mod pipeline;
 mod salvage;
+mod status;
 
 pub use capture::Capture;
 pub use catalog::{
@@ -29,8 +32,10 @@ pub use catalog::{
     JobSetting, JobSettings, NetChanges, Outcome, Retention, convert_forward, filegroups,
     is_enabled, is_tracked, jobs, parse_column_list,
 };
+pub use consumer::{Consumer, ConsumerState, Cursor, Part, Position, Resume, Start, Subscription};
 pub use error::{Error, Result};
 pub use history::{Commit, CommitIndex, Commits, View};
-pub use jobs::{Hold, ScanLimits};
+pub use jobs::ScanLimits;
 pub use pipeline::{ScanError, ScanSession};
 pub use salvage::Loss;
+pub use status::{CaptureStatus, DiskUse, InstanceStatus, Problem, Status};

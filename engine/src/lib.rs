@@ -51,4 +51,4 @@ pub use types::{
     Collation, Date, DateTime, DateTimeOffset, Decimal, IntoValues, Time, Type, Uuid, Value,
     ValueError,
 };
-pub use watermark::{Wait, Watermark};
+pub use watermark::{Wait, Watermark, unparker};

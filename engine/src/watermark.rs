@@ -4,7 +4,9 @@
 //! and then reads the value, an advancer writes the value and then reads `sleeping`, each with a
 //! sequentially consistent fence between, so at least one of them sees the other.
 
-use std::task::{Poll, Waker};
+use std::sync::Arc;
+use std::task::{Poll, Wake, Waker};
+use std::thread::{self, Thread};
 use std::time::Instant;
 
 use crate::sync::atomic::{AtomicBool, AtomicU64, Ordering, fence};
@@ -110,6 +112,19 @@ impl Watermark {
         self.changed.notify_all();
         tasks.into_iter().for_each(Waker::wake);
     }
+}
+
+/// A waker that unparks the calling thread, for one that waits on a watermark and on more besides.
+pub fn unparker() -> Waker {
+    struct Unpark(Thread);
+
+    impl Wake for Unpark {
+        fn wake(self: Arc<Self>) {
+            self.0.unpark();
+        }
+    }
+
+    Waker::from(Arc::new(Unpark(thread::current())))
 }
 
 #[cfg(all(test, loom))]

@@ -38,6 +38,15 @@ impl Resources {
         Self { memory_bytes: options.memory_budget_bytes / 8 * 3, threads }
     }
 
+    /// The share of each of `queries` that are read in turns. Several run nothing ahead.
+    pub(crate) fn among(self, queries: usize) -> Self {
+        if queries <= 1 {
+            self
+        } else {
+            Self { memory_bytes: self.memory_bytes / queries, threads: 1 }
+        }
+    }
+
     /// The size of a job's input at which a full window takes about a third of the memory.
     pub(crate) fn job_bytes(self) -> usize {
         self.memory_bytes / (3 * WINDOW_PER_THREAD * self.threads)

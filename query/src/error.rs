@@ -62,6 +62,19 @@ pub enum Error {
     )]
     Spill(#[source] io::Error),
 
+    #[error(
+        "a feed with no name has no position to acknowledge and no lag to cap; open it as a consumer"
+    )]
+    UnnamedFeed,
+
+    #[error(
+        "net changes cannot start inside a transaction, where the feed's position is; read on to its end without net mode"
+    )]
+    CursorInsideCommit,
+
+    #[error("the feed's position is inside a round of net changes; read on to its end in net mode")]
+    CursorInsideRound,
+
     #[error("cannot form an Arrow batch: {0}")]
     Arrow(#[from] arrow_schema::ArrowError),
 

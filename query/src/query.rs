@@ -45,6 +45,8 @@ pub struct Query<K> {
     changed: Option<Vec<String>>,
     null_rules: NullRules,
     range_rule: RangeRule,
+    /// How many queries share the budget.
+    sharers: usize,
 }
 
 fn names(columns: impl IntoIterator<Item: AsRef<str>>) -> Option<Vec<String>> {
@@ -61,6 +63,7 @@ impl<K: sealed::Kind> Query<K> {
             changed: None,
             null_rules: NullRules::default(),
             range_rule: RangeRule::default(),
+            sharers: 1,
         }
     }
 
@@ -97,6 +100,10 @@ impl<K: sealed::Kind> Query<K> {
         Self { range_rule: RangeRule::Clamp, ..self }
     }
 
+    pub(crate) fn among(self, sharers: usize) -> Self {
+        Self { sharers, ..self }
+    }
+
     /// The schema that reading would now give.
     pub fn schema(&self) -> Result<SchemaRef> {
         self.schema_of(&self.changes.instance()?)
@@ -118,7 +125,8 @@ impl<K: sealed::Kind> Query<K> {
         let changed =
             self.changed.as_deref().map(|names| find(view.instance(), names)).transpose()?;
         let range = self.range_rule.resolve(view, range)?;
-        let scope = Scope::new(view, range.clone(), self.changes.options())?;
+        let mut scope = Scope::new(view, range.clone(), self.changes.options())?;
+        scope.resources = scope.resources.among(self.sharers);
         let schema = output.schema();
         Ok(Batches::new(schema, range, self.kind.stream(scope, output, changed)?))
     }

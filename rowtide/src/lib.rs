@@ -24,7 +24,8 @@
 //! # Ok::<(), rowtide::Error>(())
 //! ```
 //!
-//! [`Store`] is the way in, and [`Changes`] answers queries. [`cdc`] has jobs, cleanup and the
+//! [`Store`] is the way in, and [`Changes`] answers queries. A [`feed`] follows tables as they
+//! change. [`cdc`] has jobs, cleanup and the
 //! commit index. docs/embedding.md is the guide.
 
 mod error;
@@ -42,10 +43,11 @@ pub use store::Store;
 /// Capture instances, jobs, cleanup and the commit index. [`Store::cdc`] gives the handle.
 pub mod cdc {
     pub use rowtide_capture::{
-        Capture, CaptureOptions, CapturedColumn, Commit, CommitIndex, Commits, DdlEvent, Enabled,
-        Error, Hold, Instance, Job, JobChanges, JobKind, JobSetting, JobSettings, Loss, NetChanges,
-        Outcome, Result, Retention, ScanError, ScanLimits, ScanSession, View, filegroups,
-        is_enabled, is_tracked, jobs, parse_column_list,
+        Capture, CaptureOptions, CaptureStatus, CapturedColumn, Commit, CommitIndex, Commits,
+        Consumer, ConsumerState, DdlEvent, DiskUse, Enabled, Error, Instance, InstanceStatus, Job,
+        JobChanges, JobKind, JobSetting, JobSettings, Loss, NetChanges, Outcome, Problem, Result,
+        Retention, ScanError, ScanLimits, ScanSession, Status, View, filegroups, is_enabled,
+        is_tracked, jobs, parse_column_list,
     };
 }
 

@@ -1,9 +1,11 @@
 //! The store: an engine and its capture, opened and closed together.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::cdc::{self, Capture, Instance};
+use crate::feed::{Cursor, FeedBuilder};
 use crate::types::DateTime;
 use crate::{
     Access, CaptureOptions, Catalog, Changes, Committed, Engine, EngineError, Error, Isolation,
@@ -98,6 +100,42 @@ impl Store {
         Changes::new(self.capture.clone(), instance.id())
     }
 
+    /// A feed for the consumer of this name, whose position is durable and holds cleanup back.
+    pub fn consumer(&self, name: &str) -> FeedBuilder {
+        FeedBuilder::new(self.capture.clone(), Some(name))
+    }
+
+    /// A feed with no name, which leaves no trace and holds nothing back.
+    pub fn feed(&self) -> FeedBuilder {
+        FeedBuilder::new(self.capture.clone(), None)
+    }
+
+    /// Every named consumer, with its state and lag.
+    pub fn consumers(&self) -> Result<Vec<cdc::Consumer>> {
+        Ok(self.capture.consumers()?)
+    }
+
+    /// Moves a consumer to a cursor that its feed gave, in this process or another.
+    pub fn ack_consumer(&self, name: &str, cursor: Cursor) -> Result<()> {
+        Ok(self.capture.acknowledge(name, cursor)?)
+    }
+
+    /// Has a consumer begin again with a snapshot. If it had expired, returns the commits among
+    /// which it lost changes.
+    pub fn reset_consumer(&self, name: &str) -> Result<Option<RangeInclusive<Lsn>>> {
+        Ok(self.capture.reset_consumer(name)?)
+    }
+
+    /// Forgets a consumer, so that it holds nothing back.
+    pub fn drop_consumer(&self, name: &str) -> Result<()> {
+        Ok(self.capture.drop_consumer(name)?)
+    }
+
+    /// How far capture and the consumers lag, and what takes up space.
+    pub fn status(&self) -> Result<cdc::Status> {
+        Ok(self.capture.status()?)
+    }
+
     /// Runs `work` as one serializable, durable transaction. After a conflict it is run again, so
     /// it should have no effect outside the transaction.
     pub fn write<T>(
@@ -116,6 +154,21 @@ impl Store {
         let committed = self.engine().write(isolation, work);
         self.capture.keep_up();
         committed
+    }
+
+    /// [`write`](Self::write) for async code on any runtime, with the caller's own error type. It
+    /// starts at once on another thread, and goes ahead even if the future is dropped.
+    pub fn write_async<T, E, F>(
+        &self,
+        work: F,
+    ) -> impl Future<Output = Result<Committed<T>, E>> + Send + use<T, E, F>
+    where
+        T: Send + 'static,
+        E: From<EngineError> + Send + 'static,
+        F: FnMut(&mut Transaction) -> Result<T, E> + Send + 'static,
+    {
+        let store = self.clone();
+        crate::offload(move || store.write_with(Isolation::Serializable, work))
     }
 
     /// Begins a transaction that the caller commits, and runs again if that meets a conflict.

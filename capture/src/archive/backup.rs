@@ -7,6 +7,7 @@ use rowtide_engine::{DerivedFiles, Engine};
 use super::folders::Folders;
 use super::manifest::Manifest;
 use super::{Archive, Stored, segment};
+use crate::consumer::{Files, Record};
 use crate::error::Result;
 
 /// A manifest and its segments, mapped, so that the writer can take none of them away.
@@ -14,11 +15,14 @@ pub(crate) struct ChangeFiles {
     archive: Archive,
     manifest: Manifest,
     stored: Stored,
+    /// Read first, so that none is ahead of the log that is copied.
+    consumers: Vec<Record>,
 }
 
 impl ChangeFiles {
     /// Opens every file afresh. Afterwards the engine is at least as new.
     pub(crate) fn pin(engine: &Engine) -> Result<Self> {
+        let consumers = Files::of(engine).all()?;
         let mut archive = Archive::new(engine);
         let (progress, stored) = archive.load_beside_writer(engine)?.unwrap_or_default();
         let records = |(&id, extents): (_, &Vec<super::Extent>)| {
@@ -32,7 +36,7 @@ impl ChangeFiles {
             segments: archive.segments.values().map(|segment| segment.record.clone()).collect(),
             streams: stored.iter().map(records).collect(),
         };
-        Ok(Self { archive, manifest, stored })
+        Ok(Self { archive, manifest, stored, consumers })
     }
 
     /// Checks every checksum, and decodes every page.
@@ -63,6 +67,8 @@ impl DerivedFiles for ChangeFiles {
                 directory.sync()?;
             }
         }
+        let files = Files::in_store(target);
+        self.consumers.iter().try_for_each(|record| files.add(record))?;
         folders.create(None)?;
         self.manifest.write(&folders.directory(None))
     }

@@ -9,6 +9,7 @@ use super::{
     atomically, ddl_history, filegroup, job, same_name,
 };
 use crate::Capture;
+use crate::consumer::Holds;
 use crate::error::{Error, Result};
 
 const MAX_INSTANCE_NAME_CHARS: usize = 100;
@@ -184,7 +185,8 @@ impl Capture {
         tx: &mut Transaction,
         instances: &[Instance],
     ) -> Result<()> {
-        instances.iter().try_for_each(|instance| self.check_not_held(instance))?;
+        let holds = Holds::take(self, tx)?;
+        instances.iter().try_for_each(|instance| holds.check_finished(tx, instance))?;
         // Once an instance is gone, a replay of the log no longer finds its commits. Saving them
         // first keeps the database's highest LSN from falling after a crash.
         self.flush()?;

@@ -2,12 +2,13 @@
 
 use std::sync::Weak;
 
-use rowtide_engine::{Alter, Column, Ddl, DdlGuard, Table, Transaction};
+use rowtide_engine::{Alter, Column, Ddl, DdlGuard, Table, Transaction, Type};
 
 use super::ddl_history::{self, DdlRecord};
 use super::enable::{check_column_count, check_column_name};
 use super::{Instance, is_tracked, same_name};
 use crate::capture::{Capture, Core};
+use crate::consumer::Holds;
 use crate::error::{Error, Result};
 
 /// Weak, because capture holds the engine that holds the guard.
@@ -44,6 +45,12 @@ fn review(
     text: Option<&str>,
 ) -> Result<()> {
     check_allowed(instance, alter)?;
+    if let Alter::AddColumn { column, .. } = alter
+        && instance.follows_columns()
+        && (column.identity.is_some() || column.computed.is_some() || column.ty == Type::RowVersion)
+    {
+        Holds::take(capture, tx)?.check_no_follower(instance, &column.name)?;
+    }
     let mut required_column_update = false;
     if let Alter::AlterColumn { name, ty, .. } = alter
         && let Some(column) = captured(instance, name).filter(|column| column.ty != *ty)

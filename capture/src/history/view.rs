@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use rowtide_engine::{Lsn, ObjectId};
+use rowtide_engine::{Lsn, ObjectId, Stamp};
 
 use super::{CommitIndex, History};
 use crate::Capture;
-use crate::block::Block;
+use crate::block::{Block, BlockReader};
 use crate::catalog::{DatabaseRecord, Instance};
 use crate::error::{Error, Result};
 use crate::pipeline::LaneState;
@@ -18,6 +18,7 @@ pub struct View {
     instance: Arc<Instance>,
     changes: Arc<History<Block>>,
     commits: CommitIndex,
+    catalog_version: Lsn,
     pub(crate) lane: LaneState,
 }
 
@@ -62,6 +63,21 @@ impl View {
         self.instance.removed_through()
     }
 
+    /// The version of the catalog that describes it.
+    pub fn catalog_version(&self) -> Lsn {
+        self.catalog_version
+    }
+
+    /// Fails if cleanup has removed any of its changes in the commits from `from` on.
+    pub fn check_kept(&self, from: Lsn) -> Result<()> {
+        match self.removed_through().filter(|&to| to >= from) {
+            Some(to) => {
+                Err(Error::ChangesLost { instance: self.instance.name().to_owned(), from, to })
+            }
+            None => Ok(()),
+        }
+    }
+
     /// The database's commits.
     pub fn commits(&self) -> &CommitIndex {
         &self.commits
@@ -72,6 +88,29 @@ impl View {
     pub fn blocks(&self, from: Lsn, to: Lsn) -> Result<Vec<Block>> {
         let (from, to) = (from.max(self.min_lsn()), to.min(self.scanned()));
         if from > to { Ok(Vec::new()) } else { self.changes.pages(from, to) }
+    }
+
+    /// The commit of its first valid change from `lsn` on.
+    pub(crate) fn first_change_from(&self, lsn: Lsn) -> Result<Option<Stamp>> {
+        let from = lsn.max(self.min_lsn());
+        let block = self.changes.first_page(|block| block.last_commit() >= from)?;
+        let commits = block.map(|block| block.commits()).transpose()?.unwrap_or_default();
+        let Some(&first) = commits.iter().find(|&&commit| commit >= from) else { return Ok(None) };
+        Ok(self.commits.get(first)?.map(|commit| commit.stamp))
+    }
+
+    /// How many valid changes it has from one operation of one commit on.
+    pub(crate) fn count_from(&self, commit: Lsn, command_id: u32) -> Result<u64> {
+        let (commit, command_id) = (commit, command_id).max((self.min_lsn(), 0));
+        let count = |block: &Block| {
+            let (summary, seek) =
+                (block.summary(), |lsn, id| BlockReader::open(block)?.seek(lsn, id));
+            let start = if summary.first_commit() > commit { 0 } else { seek(commit, command_id)? };
+            let is_whole = summary.last_commit() <= self.scanned();
+            let end = if is_whole { summary.changes() } else { seek(self.scanned().next(), 0)? };
+            Ok(end.saturating_sub(start) as u64)
+        };
+        self.blocks(commit, Lsn::MAX)?.iter().map(count).sum()
     }
 
     /// The commit of its last valid change below `lsn`.
@@ -85,7 +124,14 @@ impl Capture {
     /// Pins an instance's changes. Unless its capture job is stopped, they include every commit
     /// acknowledged before this call.
     pub fn view(&self, instance: ObjectId) -> Result<View> {
-        let pinned = self.pipeline().pin(
+        self.find_view(instance)?.ok_or_else(|| Error::NoSuchInstance {
+            instance: format!("with the id {}", instance.get()),
+        })
+    }
+
+    /// [`view`](Self::view), or `None` if the instance has been disabled.
+    pub fn find_view(&self, instance: ObjectId) -> Result<Option<View>> {
+        self.pipeline().pin(
             |plan| plan.routes.get(&instance).map(|route| route.instance.lane()),
             |plan, lane, commits| {
                 let route = plan.routes.get(&instance)?;
@@ -93,13 +139,11 @@ impl Capture {
                     instance: Arc::clone(&route.instance),
                     changes: route.changes.history(),
                     commits,
+                    catalog_version: plan.version,
                     lane,
                 })
             },
-        )?;
-        pinned.ok_or_else(|| Error::NoSuchInstance {
-            instance: format!("with the id {}", instance.get()),
-        })
+        )
     }
 
     /// Pins the commit index of a database, as [`view`](Self::view) does changes. It is empty

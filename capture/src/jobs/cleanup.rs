@@ -2,7 +2,7 @@
 //!
 //! A mark is part of its instance's catalog entry, so the changes below it vanish with that commit.
 //! The checkpoint that follows frees their space. A mark never falls, and never passes the
-//! database's last commit or a [`Hold`](super::Hold).
+//! database's last commit or a change that a consumer [`Holds`].
 
 use std::time::Duration;
 
@@ -10,8 +10,9 @@ use rowtide_engine::types::DateTime;
 use rowtide_engine::{Lsn, Stamp, Transaction};
 
 use crate::catalog::{DatabaseRecord, Instance, JobKind, JobRecord, JobSetting, Retention};
+use crate::consumer::Holds;
 use crate::error::{Error, Result};
-use crate::{Capture, CommitIndex};
+use crate::{Capture, CommitIndex, View};
 
 /// How long `job` keeps an instance's changes; `None` for good.
 pub(super) fn retention_of(instance: &Instance, job: &JobRecord) -> Option<Duration> {
@@ -41,7 +42,7 @@ fn mark_for(commits: &CommitIndex, retention: Duration) -> Result<Option<Lsn>> {
 }
 
 impl Capture {
-    /// Gives up an instance's changes below `mark`, or as near to it as holds and the last commit
+    /// Gives up an instance's changes below `mark`, or as near to it as consumers and the last commit
     /// allow. Returns the low water mark. Their space is freed soon after `tx` commits, or by
     /// [`flush`](Self::flush).
     pub fn discard_before(
@@ -50,13 +51,23 @@ impl Capture {
         instance: &Instance,
         mark: Lsn,
     ) -> Result<Lsn> {
-        let instance = instance.reload(tx.catalog())?;
-        let mark = self.holds().slowest(instance.id()).map_or(mark, |(held, _)| held.min(mark));
+        let holds = Holds::take(self, tx)?;
+        self.raise_mark(tx, instance.reload(tx.catalog())?, mark, &holds)
+    }
+
+    fn raise_mark(
+        &self,
+        tx: &mut Transaction,
+        instance: Instance,
+        mark: Lsn,
+        holds: &Holds<'_>,
+    ) -> Result<Lsn> {
         if mark <= instance.start_lsn() {
             return Ok(instance.start_lsn());
         }
         let view = self.view(instance.id())?;
-        let mark = mark.min(view.max_lsn().unwrap_or(Lsn::ZERO)).max(instance.start_lsn());
+        let mark = holds.lower(&view, mark.min(view.max_lsn().unwrap_or(Lsn::ZERO)))?;
+        let mark = mark.max(instance.start_lsn());
         let mut record = instance.record;
         record.removed_through = record.removed_through.max(view.last_change_before(mark)?);
         record.low_water_mark = Some(mark);
@@ -92,6 +103,18 @@ impl Capture {
         self.discard_before(tx, &instance, first_of_same_time(&commits, commit.stamp)?)
     }
 
+    /// How long the cleanup job now keeps an instance's changes; `None` for good.
+    pub(crate) fn retention_in_force(&self, instance: &Instance) -> Result<Option<Duration>> {
+        let job = JobRecord::find(&self.engine().catalog(), instance.database(), JobKind::Cleanup)?;
+        Ok(job.and_then(|job| retention_of(instance, &job)))
+    }
+
+    /// The low water mark that the cleanup job would set, if there were no consumer.
+    pub(crate) fn retention_mark(&self, view: &View) -> Result<Option<Lsn>> {
+        let retention = self.retention_in_force(view.instance())?;
+        retention.map_or(Ok(None), |retention| mark_for(view.commits(), retention))
+    }
+
     /// One run of the cleanup job.
     pub(crate) fn apply_retention(
         &self,
@@ -99,12 +122,13 @@ impl Capture {
         database: &str,
         mut job: JobRecord,
     ) -> Result<()> {
+        let holds = Holds::take(self, tx)?;
         for instance in Instance::in_database(tx.catalog(), database)? {
             if instance.created() != Stamp::PENDING
                 && let Some(retention) = retention_of(&instance, &job)
                 && let Some(mark) = mark_for(&self.commits(database)?, retention)?
             {
-                self.discard_before(tx, &instance, mark)?;
+                self.raise_mark(tx, instance, mark, &holds)?;
             }
         }
         job.last_run = self.engine().now();

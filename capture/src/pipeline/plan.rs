@@ -43,7 +43,7 @@ pub(crate) struct LanePlan {
 
 #[derive(Default)]
 pub(crate) struct Plan {
-    pub(super) version: Lsn,
+    pub(crate) version: Lsn,
     /// By instance id. Ordered, so that a checkpoint writes the same files every time.
     pub(crate) routes: BTreeMap<ObjectId, Arc<Route>>,
     pub(crate) lanes: BTreeMap<LaneId, LanePlan>,

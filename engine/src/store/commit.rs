@@ -76,8 +76,10 @@ impl Engine {
                 continue;
             }
             let (read, lsn) = (tx.lsn(), sequenced?);
+            let held = std::mem::take(&mut tx.held);
             drop(tx);
             writing.wait_durable(lsn.unwrap_or(read))?;
+            drop(held);
             writing.maintain_inline();
             return Ok(Committed { value: outcome?, lsn });
         }
@@ -108,9 +110,11 @@ impl Engine {
 
     pub(crate) fn commit(&self, mut tx: Transaction) -> Result<Option<Lsn>> {
         let Some(lsn) = self.sequence(&mut tx)? else { return Ok(None) };
+        let held = std::mem::take(&mut tx.held);
         drop(tx);
         let writing = self.core().writing()?;
         writing.wait_durable(lsn)?;
+        drop(held);
         writing.maintain_inline();
         Ok(Some(lsn))
     }

@@ -1,5 +1,6 @@
 //! A transaction's life: its snapshot, savepoints, origin, and the way to its commit.
 
+use std::any::Any;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
@@ -52,6 +53,8 @@ pub struct Transaction {
     pub(super) ddl_text: Option<String>,
     /// Kept between statements for its memory.
     pub(super) workspace: Option<Box<Workspace>>,
+    /// What [`hold_until_durable`](Self::hold_until_durable) has taken.
+    pub(crate) held: Vec<Box<dyn Any + Send + Sync>>,
     origin: Origin,
     began: DateTime,
     forced: bool,
@@ -92,6 +95,7 @@ impl Transaction {
             workspace,
             origin,
             began,
+            held: Vec::new(),
             forced: false,
             savepoints,
             broken: false,
@@ -114,6 +118,18 @@ impl Transaction {
     /// Has the commit logged even if it changes nothing.
     pub fn force_commit(&mut self) {
         self.forced = true;
+    }
+
+    /// Keeps what `take` gives, such as a lock, until it has rolled back or its commit is durable.
+    /// It keeps one value of each type, and calls `take` only if it has none.
+    pub fn hold_until_durable<T: Any + Send + Sync, E>(
+        &mut self,
+        take: impl FnOnce() -> Result<T, E>,
+    ) -> Result<(), E> {
+        if !self.held.iter().any(|held| held.is::<T>()) {
+            self.held.push(Box::new(take()?));
+        }
+        Ok(())
     }
 
     /// How many row operations it has made, which is the `__$command_id` of the last.

@@ -183,23 +183,3 @@ fn a_quiet_table_keeps_no_space_of_a_busy_one() {
     assert!(shop.bytes_in("changes") < before / 10);
     assert_eq!(ids(&kept), [7]);
 }
-
-#[test]
-fn a_hold_stops_cleanup_and_disabling() {
-    let shop = Shop::new();
-    let lsns = age(&shop);
-    let hold = shop.store.cdc().hold(shop.instance().id(), "warehouse", lsns[1]);
-    run_job(&shop);
-    assert_eq!(clean(&shop, lsns[3]).unwrap(), lsns[1]);
-    assert!(
-        shop.store.disable_capture(&shop.changes()).unwrap_err().to_string().contains("warehouse")
-    );
-    assert_refused!(
-        shop.store.write(|tx| tx.drop_table(&shop.table)),
-        Refusal::InstanceHeld { .. }
-    );
-
-    hold.advance(lsns[3].next());
-    assert_eq!(clean(&shop, lsns[3]).unwrap(), lsns[3]);
-    shop.store.disable_capture(&shop.changes()).unwrap();
-}

@@ -1,15 +1,12 @@
 //! `kill -9` in the middle of writing, over and over on one store.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader};
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
 
 use rowtide::{Access, CaptureOptions, Options, Scan, Store};
 
+use crate::process::Process;
 use crate::support::{numbers, two_columns};
 
-const STORE_VARIABLE: &str = "ROWTIDE_TEST_STORE";
 const WRITERS: i64 = 3;
 /// Writer `w` numbers its rows from `w * BAND`.
 const BAND: i64 = 1 << 32;
@@ -24,7 +21,7 @@ fn options(access: Access) -> Options {
 #[test]
 #[ignore = "the process that the test below starts and kills"]
 fn writer_process() {
-    let Some(path) = std::env::var_os(STORE_VARIABLE) else { return };
+    let Some(path) = Process::directory() else { return };
     let store = Store::open_with(path, options(Access::Create)).unwrap();
     let table = store.create_table(two_columns("t")).unwrap();
     store.enable_capture(&table, CaptureOptions::default()).unwrap();
@@ -48,26 +45,6 @@ fn writer_process() {
             });
         }
     });
-}
-
-/// Killed when dropped, so that a failing test leaves no process.
-struct Writer(Child);
-
-impl Writer {
-    fn start(path: &Path) -> Self {
-        let mut command = Command::new(std::env::current_exe().unwrap());
-        command
-            .args(["kill::writer_process", "--exact", "--ignored", "--nocapture"])
-            .env(STORE_VARIABLE, path);
-        Self(command.stdout(Stdio::piped()).spawn().unwrap())
-    }
-}
-
-impl Drop for Writer {
-    fn drop(&mut self) {
-        self.0.kill().unwrap();
-        self.0.wait().unwrap();
-    }
 }
 
 fn table_ids(store: &Store) -> Vec<i64> {
@@ -106,13 +83,13 @@ fn a_killed_writer_loses_no_acknowledged_commit_and_duplicates_no_change() {
     let mut rng = fastrand::Rng::with_seed(9);
     let mut acknowledged = Vec::new();
     for round in 0..8 {
-        let mut writer = Writer::start(&path);
-        let lines = BufReader::new(writer.0.stdout.take().unwrap()).lines().map(Result::unwrap);
-        let mut acks =
-            lines.filter_map(|line| line.rsplit_once("acknowledged ")?.1.parse::<i64>().ok());
+        let mut writer = Process::start("kill::writer_process", &path);
+        let first_id = |line: std::io::Result<String>| {
+            line.unwrap().rsplit_once("acknowledged ")?.1.parse::<i64>().ok()
+        };
         let before = acknowledged.len();
         let wanted = rng.usize(1..120);
-        acknowledged.extend(acks.by_ref().take(wanted));
+        acknowledged.extend(writer.lines.by_ref().filter_map(first_id).take(wanted));
         assert_eq!(acknowledged.len(), before + wanted, "the writer ended by itself");
         if round % 3 == 0 {
             check_changes(
@@ -120,8 +97,8 @@ fn a_killed_writer_loses_no_acknowledged_commit_and_duplicates_no_change() {
                 &acknowledged,
             );
         }
-        drop(writer);
-        acknowledged.extend(acks);
+        writer.kill();
+        acknowledged.extend(writer.lines.by_ref().filter_map(first_id));
 
         // Every other writer has to recover by itself.
         let store = Store::open_with(
