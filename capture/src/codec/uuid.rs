@@ -52,9 +52,11 @@ impl UuidTexts {
     }
 }
 
-/// The tables for one letter case.
+/// The digits of one letter case.
 struct Alphabet {
-    pairs: [[u8; 2]; 256],
+    /// The digit for ten.
+    ten: u8,
+    /// By character.
     values: [u8; 256],
 }
 
@@ -63,12 +65,10 @@ static ALPHABETS: [Alphabet; 2] =
 
 impl Alphabet {
     const fn new(digits: &[u8; 16]) -> Self {
-        let mut alphabet = Self { pairs: [[0; 2]; 256], values: [NOT_A_DIGIT; 256] };
-        let mut byte = 0;
-        while byte < 256 {
-            alphabet.pairs[byte] = [digits[byte / 16], digits[byte % 16]];
-            alphabet.values[digits[byte % 16] as usize] = byte as u8 % 16;
-            byte += 1;
+        let (mut alphabet, mut value) = (Self { ten: digits[10], values: [NOT_A_DIGIT; 256] }, 0);
+        while value < 16 {
+            alphabet.values[digits[value] as usize] = value as u8;
+            value += 1;
         }
         alphabet
     }
@@ -86,12 +86,30 @@ impl Alphabet {
         (seen != NOT_A_DIGIT && HYPHENS.iter().all(|&at| text[at] == b'-')).then_some(bytes)
     }
 
-    #[inline]
+    /// The eight digits of four bytes, all worked out in one word.
+    #[inline(always)]
+    fn digits(&self, bytes: [u8; 4]) -> [u8; 8] {
+        const ONES: u64 = u64::from_le_bytes([1; 8]);
+        let word = u64::from(u32::from_le_bytes(bytes));
+        let word = (word | word << 16) & 0x0000_FFFF_0000_FFFF;
+        let word = (word | word << 8) & 0x00FF_00FF_00FF_00FF;
+        let nibbles = (word >> 4 | word << 8) & (0xF * ONES);
+        let is_letter = (nibbles + 6 * ONES) >> 4 & ONES;
+        (nibbles + u64::from(b'0') * ONES + is_letter * u64::from(self.ten - b'0' - 10))
+            .to_le_bytes()
+    }
+
+    #[inline(always)]
     fn format(&self, bytes: &[u8; 16], text: &mut [u8; TEXT_BYTES]) {
+        let [first, second, third, fourth] = bytes.as_chunks().0 else { return };
+        let (second, third) = (self.digits(*second), self.digits(*third));
+        text[..8].copy_from_slice(&self.digits(*first));
+        text[9..13].copy_from_slice(&second[..4]);
+        text[14..18].copy_from_slice(&second[4..]);
+        text[19..23].copy_from_slice(&third[..4]);
+        text[24..28].copy_from_slice(&third[4..]);
+        text[28..].copy_from_slice(&self.digits(*fourth));
         HYPHENS.iter().for_each(|&at| text[at] = b'-');
-        for (&byte, at) in bytes.iter().zip(DIGITS) {
-            text[at..at + 2].copy_from_slice(&self.pairs[usize::from(byte)]);
-        }
     }
 }
 
@@ -146,8 +164,10 @@ impl<'a> Uuids<'a> {
         values: impl Iterator<Item = &'v [u8; 16]>,
     ) -> Result<Views> {
         let mut bytes = Scratch::new(count * TEXT_BYTES + SLACK_BYTES);
-        let (alphabet, mut texts) = (self.case.alphabet(), bytes.as_chunks_mut().0.iter_mut());
-        values.for_each(|value| texts.next().map_or((), |text| alphabet.format(value, text)));
+        let alphabet = self.case.alphabet();
+        for (text, value) in bytes.as_chunks_mut().0.iter_mut().zip(values) {
+            alphabet.format(value, text);
+        }
         let offsets = (0..count + 1).map(|index| (index * TEXT_BYTES) as u32);
         Views::new(bytes, &Scratch::collect(offsets))
     }

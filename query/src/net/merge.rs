@@ -5,6 +5,7 @@
 //! ```
 
 use std::hint::select_unpredictable;
+use std::sync::atomic::Ordering;
 
 use rowtide_capture::block::Scratch;
 
@@ -39,14 +40,14 @@ pub(super) struct Merged {
 }
 
 pub(super) fn merge(plan: &Plan, form: KeyForm, changes: &Shuffle, partition: usize) -> Merged {
-    // A partition's share of the changes bounds its keys, nearly; too much room costs cache misses.
-    let expected =
-        (plan.changes.div_ceil(plan.partitions) * 9 / 8).min(super::PARTITION_CHANGES * 9 / 8);
+    // Partitions have about the same number of keys, so each makes room by the one before.
+    let expected = plan.partition_keys.load(Ordering::Relaxed) * 9 / 8;
     let Groups { groups, mask_rests } = match form {
         KeyForm::Narrow => group::<Vec<u64>>(plan, changes, partition, expected),
         KeyForm::Wide | KeyForm::Uuid(_) => group::<Vec<u128>>(plan, changes, partition, expected),
         KeyForm::Cell | KeyForm::Encoded => group::<ByteKeys>(plan, changes, partition, expected),
     };
+    plan.partition_keys.store(groups.len(), Ordering::Relaxed);
     let rest_bytes = rest_bytes(&plan.masks);
     let mask_rest = |at: usize| &mask_rests[at * rest_bytes..][..rest_bytes];
 

@@ -22,6 +22,7 @@ mod spool;
 
 use std::str::FromStr;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use rowtide_capture::block::MAX_CHANGES;
 use rowtide_engine::env::FileSystem;
@@ -37,7 +38,7 @@ use crate::query::sealed::Kind;
 use crate::{Error, Query, Result};
 
 /// The changes of a partition whose table should fit a core's own cache.
-const PARTITION_CHANGES: usize = 14 << 10;
+const PARTITION_CHANGES: usize = 20 << 10;
 /// With more, each piece's share of a partition is too short to read efficiently.
 const MAX_PARTITIONS: usize = 1024;
 
@@ -115,8 +116,9 @@ struct Plan {
     /// A net update's mask must share a bit with this.
     wanted_bits: Option<Vec<u8>>,
     pieces: Vec<Piece>,
-    changes: usize,
     partitions: usize,
+    /// The keys that a partition is expected to have.
+    partition_keys: AtomicUsize,
     resources: Resources,
     files: Arc<dyn FileSystem>,
 }
@@ -195,8 +197,8 @@ impl Plan {
             masks,
             wanted_bits,
             pieces,
-            changes,
             partitions,
+            partition_keys: AtomicUsize::new((changes / partitions).min(PARTITION_CHANGES)),
             resources,
             files,
         })

@@ -9,6 +9,8 @@ use super::Plan;
 use super::spool::{Place, Spool, SpoolWriter};
 use crate::{Error, Result};
 
+const TOUCHED_SLICES: usize = 32;
+
 /// One job's records, by bucket.
 pub(super) struct Run {
     /// Zero, and then where each bucket ends.
@@ -55,9 +57,9 @@ pub(super) struct ShuffleWriter {
 }
 
 impl ShuffleWriter {
-    /// It leaves a quarter of the memory to the jobs.
+    /// It leaves a third of the memory to the jobs.
     pub(super) fn new(plan: &Plan) -> Self {
-        let limit_bytes = plan.resources.memory_bytes / 4 * 3;
+        let limit_bytes = plan.resources.memory_bytes / 3 * 2;
         Self { runs: Vec::new(), spool: SpoolWriter::new(&*plan.files, limit_bytes) }
     }
 
@@ -79,10 +81,22 @@ pub(super) struct Shuffle {
 
 impl Shuffle {
     /// Each run's records of `bucket`.
-    #[inline]
     pub(super) fn bucket(&self, bucket: usize) -> impl Iterator<Item = &[u8]> {
-        self.runs.iter().map(move |(offsets, place)| {
+        let slices = Vec::from_iter(self.runs.iter().map(move |(offsets, place)| {
             &self.spool.bytes(place)[offsets[bucket] as usize..offsets[bucket + 1] as usize]
+        }));
+        // The slices are too short for the processor to fetch ahead by itself. Touching a few of
+        // them in a loop that waits for nothing lets their cache misses overlap.
+        (0..slices.len()).map(move |at| {
+            if at % TOUCHED_SLICES == 0 {
+                for slice in slices[at..].iter().take(TOUCHED_SLICES) {
+                    let lines = slice.as_chunks::<64>().0.iter().take(64);
+                    std::hint::black_box(
+                        lines.fold(slice.last().copied().unwrap_or(0), |all, line| all | line[0]),
+                    );
+                }
+            }
+            slices[at]
         })
     }
 }
