@@ -30,7 +30,7 @@ pub enum Error {
     Thread(#[source] std::io::Error),
 
     #[error(
-        "{database} is a system database, whose changes cannot be captured; use another database"
+        "the changes of the system database {database} cannot be captured; use another database"
     )]
     SystemDatabase { database: String },
 
@@ -132,7 +132,7 @@ pub enum Error {
     #[error("the changes of table {table} are not captured; enable capture on it first")]
     TableNotTracked { table: String },
 
-    #[error("{instance} is not a capture instance of table {table}; check the name")]
+    #[error("table {table} has no capture instance {instance}; check the name")]
     InstanceOfOtherTable { table: String, instance: String },
 
     #[error(
@@ -228,10 +228,10 @@ pub enum Error {
     #[error("database {database} has no {job} job; add it first")]
     NoSuchJob { database: String, job: JobKind },
 
-    #[error("{setting} is not a setting of the {job} job; leave it out")]
+    #[error("the {job} job has no setting {setting}; leave it out")]
     SettingOfOtherJob { job: JobKind, setting: JobSetting },
 
-    #[error("{setting} cannot be {value}; give a number from {} to {}", setting.range().start(), setting.range().end())]
+    #[error("the setting {setting} cannot be {value}; give a number from {} to {}", setting.range().start(), setting.range().end())]
     SettingOutOfRange { setting: JobSetting, value: i64 },
 
     #[error("the {job} job of database {database} is already running; stop it first")]

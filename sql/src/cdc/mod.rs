@@ -12,6 +12,7 @@ mod monitor;
 mod object;
 mod procedures;
 mod scalars;
+mod size_limit;
 
 use std::ops::Bound;
 
@@ -23,6 +24,7 @@ pub(crate) use monitor::VIEWS;
 pub(crate) use object::Object;
 pub(crate) use procedures::PROCEDURES;
 pub(crate) use scalars::FUNCTIONS;
+pub(crate) use size_limit::SizeLimit;
 
 use crate::exec::Request;
 

@@ -18,7 +18,7 @@ use super::{Access, Home, Outcome, Sink, Storage, check_failed, readers};
 use crate::plan::{Change, Count, Destination, Expr, Output, Repeats, Verb, Write};
 use crate::scalar::{Context, Conversion, ExprType};
 use crate::security::Caller;
-use crate::{Error, Result, ddl};
+use crate::{Error, Result, cdc, ddl};
 
 type OwnedRows = Vec<Vec<Value<'static>>>;
 
@@ -129,11 +129,17 @@ fn write_table(
 
     let mut access = take(&mut storage[write.home]);
     let result = destination(write, setting, transaction(&mut access)).and_then(|table| {
+        let size_limit = cdc::SizeLimit::of(transaction(&mut access).catalog(), &table);
         transaction(&mut access).statement(&table, options, |statement| {
             let (statement, mut readers) = (RefCell::new(statement), readers(storage));
             readers[write.home] = Reader::Statement(&statement);
             let run = Run::new(setting, readers).supplying(supplied);
             let mut store = |change: &Change, frame: &mut Frame| {
+                if let Some(limit) = &size_limit {
+                    for (position, _) in &change.values {
+                        limit.check(&table, *position, frame.get(write.new.start + position))?;
+                    }
+                }
                 run.store(write, change, &table, &statement, &mut written, frame)
             };
             match &decided {

@@ -10,6 +10,7 @@ mod inquiry;
 mod listing;
 mod procedures;
 mod rowset;
+mod settings;
 mod shape;
 mod split;
 mod type_facts;
@@ -23,6 +24,7 @@ pub(crate) use builtin::Builtin;
 pub(crate) use inquiry::{Inquiry, Viewer};
 pub(crate) use listing::derived_id;
 pub(crate) use rowset::{RowSet, View, column_types, nested, result_column, rowset};
+pub(crate) use settings::MAX_CAPTURED_BYTES;
 pub(crate) use shape::ListedIndex;
 pub(crate) use type_facts::TypeFacts;
 

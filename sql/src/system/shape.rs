@@ -10,7 +10,7 @@ use crate::ddl::{self, ModuleKind};
 use crate::exec::ResultColumn;
 use crate::plan::Plan;
 use crate::security::Caller;
-use crate::syntax::parse_module;
+use crate::syntax::{parse_module, quote_name};
 
 /// What the default collation, and the one that compares bytes, are called.
 pub(super) const DEFAULT_COLLATION: &str = "SQL_Latin1_General_CP1_CI_AS";
@@ -121,6 +121,18 @@ impl Listed {
             _ => Vec::new(),
         };
         number_indexes(indexes, |index| index.clustered)
+    }
+
+    /// The condition of an index that leaves out the rows with a NULL in its key.
+    pub(super) fn filter(&self, q: &Inquiry<'_>, index: &ListedIndex) -> Result<Option<String>> {
+        if index.kind != IndexKind::UniqueUnlessNull {
+            return Ok(None);
+        }
+        let columns = self.columns(q)?.into_iter();
+        let keys =
+            columns.filter(|column| column.def.nullable && index.columns.contains(&column.id));
+        let tests: Vec<_> = keys.map(|key| quote_name(&key.def.name) + " IS NOT NULL").collect();
+        Ok(Some(format!("({})", tests.join(" AND "))))
     }
 
     /// As `sys.indexes` has them: a table with no clustered index has a heap as number 0.

@@ -1,5 +1,6 @@
 //! T-SQL through the public API.
 
+mod cdc;
 mod differential;
 mod golden;
 mod plans;

@@ -154,9 +154,13 @@ fn enable_table(call: &mut Call<'_, '_>) -> Result<()> {
     }
 
     let enabled = edit(call, |ddl, database| {
-        let enabled =
-            ddl.store.cdc().enable_table(ddl.tx, &source(database, &schema, &table), &options);
-        match (enabled, &list) {
+        let name = source(database, &schema, &table);
+        let own = Object::find(ddl.catalog(), database, &name.schema, &name.table)?;
+        if own.is_some_and(|own| !own.is_function()) {
+            let text = format!("{name} is a table of capture's own, and cannot be captured.");
+            return Err(Error::new(22974, text));
+        }
+        match (ddl.store.cdc().enable_table(ddl.tx, &name, &options), &list) {
             (Err(cdc::Error::MalformedColumnList { .. }), Some(Err(cause))) => Err(cause.clone()),
             (enabled, _) => furnish(ddl, enabled?),
         }

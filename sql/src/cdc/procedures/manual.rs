@@ -50,7 +50,10 @@ fn setting(
 ) -> Result<i64> {
     let value = if call.is_given(parameter) { call.int(parameter) } else { Some(default) };
     let null = || {
-        Error::new(setting_number(setting), format!("@{setting} cannot be NULL; give a number."))
+        Error::new(
+            setting_number(setting),
+            format!("The setting {setting} cannot be NULL; give a number."),
+        )
     };
     let value = value.ok_or_else(null)?;
     Ok(setting.check(value).map(|()| value)?)

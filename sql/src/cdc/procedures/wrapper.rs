@@ -136,7 +136,10 @@ fn ordinals(instance: &Instance, list: &str, number: u32) -> Result<Vec<usize>> 
         cdc::parse_column_list(list).map_err(|cause| Error::new(number, format!("{cause}.")))?
     {
         let missing = || {
-            Error::new(number, format!("{} does not capture a column '{name}'.", instance.name()))
+            Error::new(
+                number,
+                format!("The instance {} does not capture a column '{name}'.", instance.name()),
+            )
         };
         let ordinal = column_ordinal(instance, &name).ok_or_else(missing)?;
         if !ordinals.contains(&ordinal) {

@@ -10,10 +10,10 @@ use crate::syntax::ast::{
 use crate::syntax::lexer::{Kind, Token};
 
 #[rustfmt::skip]
-const REFUSED_STATEMENTS: [&str; 22] = [
+const REFUSED_STATEMENTS: [&str; 21] = [
     "ADD SIGNATURE", "BACKUP", "BEGIN CONVERSATION", "BEGIN DIALOG", "BEGIN DISTRIBUTED TRANSACTION",
     "BEGIN DISTRIBUTED TRAN", "BULK INSERT", "CLOSE MASTER KEY", "CLOSE SYMMETRIC KEY", "DISABLE TRIGGER",
-    "ENABLE TRIGGER", "KILL", "OPEN MASTER KEY", "OPEN SYMMETRIC KEY", "READTEXT", "RECONFIGURE", "RESTORE",
+    "ENABLE TRIGGER", "KILL", "OPEN MASTER KEY", "OPEN SYMMETRIC KEY", "READTEXT", "RESTORE",
     "SEND ON", "SETUSER", "SHUTDOWN", "UPDATETEXT", "WRITETEXT",
 ];
 
@@ -95,6 +95,11 @@ impl Parser<'_> {
             "USE" => Self::use_database,
             "OPEN" | "FETCH" | "CLOSE" | "DEALLOCATE" => return self.cursor_statement(),
             "CHECKPOINT" => |_| Ok(StatementKind::Checkpoint),
+            // A setting holds as soon as it is changed.
+            "RECONFIGURE" => |parser| {
+                parser.eat("WITH OVERRIDE");
+                Ok(StatementKind::Block(Vec::new()))
+            },
             "DBCC" => return Err(self.unsupported(format!("DBCC {}", self.ahead(1).upper()))),
             ":" => {
                 return Err(self.unsupported(format!("sqlcmd's command :{}", self.ahead(1).text)));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rowtide::types::Type::Char;
 use rowtide::types::Value::Null;
-use rowtide::{IndexKind, ReferentialAction, TableName};
+use rowtide::{ReferentialAction, TableName};
 
 use super::{check_qualifier, is_called, pattern};
 use crate::session::{SystemParameter as Parameter, SystemProcedure};
@@ -132,6 +132,7 @@ struct IndexPart {
     is_clustered: bool,
     place: u32,
     column: Option<String>,
+    filter: Option<String>,
 }
 
 /// First a row for the table itself, then the columns of its indexes.
@@ -140,13 +141,20 @@ fn index_parts(q: &Inquiry<'_>, table: &Listed) -> Result<Vec<Option<IndexPart>>
     let only_unique = q.text(4).is_some_and(|flag| flag.eq_ignore_ascii_case("Y"));
     let mut parts = vec![None];
     for (_, index) in table.indexes() {
-        let is_unique = index.kind != IndexKind::Plain;
+        let (is_unique, filter) = (index.is_unique(), table.filter(q, &index)?);
         if is_named(&index.name) && (is_unique || !only_unique) {
             parts.extend((1..).zip(&index.columns).map(|(place, &id)| {
                 let column =
                     columns.iter().find(|own| own.id == id).map(|own| own.def.name.clone());
                 let (is_clustered, index) = (index.clustered, index.name.clone());
-                Some(IndexPart { index, is_unique, is_clustered, place, column })
+                Some(IndexPart {
+                    index,
+                    is_unique,
+                    is_clustered,
+                    place,
+                    column,
+                    filter: filter.clone(),
+                })
             }));
         }
     }
@@ -168,5 +176,5 @@ const INDEXES: RowSet = rowset!(|q| o in tables(q)?, part in &index_parts(q, &o)
     CARDINALITY: BigInt =
         (part.is_none() && q.text(5) == Some("E")).then(|| o.count_rows(q)).transpose()?,
     PAGES: BigInt = Null,
-    FILTER_CONDITION: VarChar(128) = Null,
+    FILTER_CONDITION: VarChar(128) = part.as_ref().and_then(|part| part.filter.as_ref()),
 );

@@ -14,7 +14,7 @@ use crate::session::SystemProcedure;
 use crate::{Error, Result};
 
 pub(super) const GROUPS: &[&[SystemProcedure]] =
-    &[catalog::PROCEDURES, keys::PROCEDURES, tools::PROCEDURES];
+    &[catalog::PROCEDURES, keys::PROCEDURES, tools::PROCEDURES, super::settings::PROCEDURES];
 
 /// Refuses a qualifier that names another database than the current one.
 fn check_qualifier(q: &Inquiry<'_>, argument: usize) -> Result<()> {

@@ -40,6 +40,7 @@ pub(super) fn all() -> impl Iterator<Item = &'static View> {
         constraints::VIEWS,
         principals::VIEWS,
         server::VIEWS,
+        super::settings::VIEWS,
         legacy::VIEWS,
         information_schema::VIEWS,
         crate::cdc::VIEWS,

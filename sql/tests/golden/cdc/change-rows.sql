@@ -2,14 +2,14 @@
 -- session first
 SET NOCOUNT ON
 EXEC sp_cdc_enable_db
-CREATE TABLE cog (id int PRIMARY KEY, serial int UNIQUE, name varchar(9), secret int)
+CREATE TABLE cog (id int CONSTRAINT pk_cog PRIMARY KEY, serial int UNIQUE, name varchar(9), secret int)
 CREATE TABLE loose (n int)
 CREATE TABLE #seen (lsn binary(10))
 INSERT #seen VALUES (0x00)
 EXEC sp_cdc_enable_table 'dbo', 'cog', 'cogs', @role_name = NULL, @captured_column_list = 'id, serial, name'
 EXEC sp_cdc_enable_table 'dbo', 'loose', 'loose', @role_name = NULL
 GO
-CREATE PROCEDURE show @label varchar(60) AS
+CREATE PROCEDURE show @label varchar(99) AS
 PRINT '== ' + @label
 SELECT DENSE_RANK() OVER (ORDER BY __$start_lsn) AS [commit], DENSE_RANK() OVER (ORDER BY __$seqval) AS seq,
     __$command_id AS command, __$operation AS op, __$update_mask AS mask, id, serial, name

@@ -66,13 +66,13 @@ GO
 SELECT __$command_id FROM cdc.fn_cdc_get_all_changes_oars(0x01, 0x02, 'all') -- 207
 GO
 PRINT '== Nobody writes to what capture keeps'
-DELETE cdc.oars_CT
+DELETE cdc.oars_CT                                                           -- 259
 GO
-UPDATE cdc.change_tables SET start_lsn = 0x00
+UPDATE cdc.change_tables SET start_lsn = 0x00                                -- 259
 GO
-DROP TABLE cdc.oars_CT
+DROP TABLE cdc.oars_CT                                                       -- 3701
 GO
-TRUNCATE TABLE cdc.oars_CT
+TRUNCATE TABLE cdc.oars_CT                                                   -- 4701
 GO
 PRINT '== An instance made while capture is stopped has no min LSN until capture reaches it'
 EXEC sp_cdc_stop_job
