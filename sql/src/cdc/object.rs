@@ -13,7 +13,7 @@ use super::metadata::{self, JOBS};
 use super::{SCHEMA, access, commits};
 use crate::ddl::records::same_name;
 use crate::exec::{ResultColumn, VirtualTable};
-use crate::security::Permission;
+use crate::security::{Caller, Permission};
 use crate::system::{Inquiry, ListedIndex, View, Viewer, derived_id};
 use crate::{Error, Result};
 
@@ -130,6 +130,15 @@ impl Object {
     /// reader themselves.
     pub(crate) fn is_public(&self) -> bool {
         self.is_function() || matches!(self, Self::TimeMapping)
+    }
+
+    /// Whether the catalog views show it to a caller in its database. A query function's name and
+    /// columns tell of its source, so only readers see it.
+    pub(crate) fn is_visible(&self, catalog: &Catalog, caller: &Caller) -> Result<bool> {
+        match self.instance().filter(|_| self.is_function()) {
+            Some(instance) => access::is_reader(catalog, caller, instance),
+            None => caller.can_see(catalog, &self.name(caller.database())),
+        }
     }
 
     pub(crate) fn columns(&self) -> Vec<ResultColumn> {

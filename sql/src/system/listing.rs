@@ -3,6 +3,7 @@
 //! Tables, keys and modules have ids in the catalog. What has none there takes one that is
 //! [derived](derived_id) from its table's, and the system's own objects count down from -101.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use rowtide::types::{DateTime, fold_name};
@@ -139,13 +140,19 @@ impl Listed {
     }
 }
 
-/// The objects of one database, by id.
-pub(super) struct Listing(Vec<Arc<Listed>>);
+/// The objects of one database.
+#[derive(Default)]
+pub(super) struct Listing {
+    /// By id.
+    objects: Vec<Arc<Listed>>,
+    /// By the last part of their names, folded.
+    names: HashMap<String, Vec<Arc<Listed>>>,
+}
 
 impl Listing {
     /// It is empty if there is no such database, or if that is closed to the caller.
     pub(super) fn new(q: &Inquiry<'_>, database: &str) -> Result<Self> {
-        let Ok(caller) = q.caller.using(q.catalog, database) else { return Ok(Self(Vec::new())) };
+        let Ok(caller) = q.caller.using(q.catalog, database) else { return Ok(Self::default()) };
         let database = caller.database();
         let mut all: Vec<Listed> = system_objects(database).collect();
         for object in ddl::objects(q.catalog, database)? {
@@ -156,7 +163,7 @@ impl Listing {
             }
         }
         for object in cdc::Object::all(q.catalog, database)? {
-            if caller.can_see(q.catalog, &object.name(database))? {
+            if object.is_visible(q.catalog, &caller)? {
                 all.push(capture_object(q, database, object));
             }
         }
@@ -166,30 +173,31 @@ impl Listing {
         }
 
         let schemas = ddl::schemas(q.catalog, database)?;
-        let schemas: std::collections::HashMap<_, _> =
+        let schemas: HashMap<_, _> =
             schemas.iter().map(|schema| (fold_name(&schema.name), schema.id)).collect();
-        for object in &mut all {
-            object.schema_id = schemas.get(&fold_name(&object.name.schema)).copied().unwrap_or(0);
-        }
         all.sort_by_key(|object| object.id);
-        Ok(Self(all.into_iter().map(Arc::new).collect()))
+        let mut listing = Self::default();
+        for object in all {
+            let schema_id = schemas.get(&fold_name(&object.name.schema)).copied().unwrap_or(0);
+            let object = Arc::new(Listed { schema_id, ..object });
+            listing.names.entry(fold_name(&object.name.table)).or_default().push(object.clone());
+            listing.objects.push(object);
+        }
+        Ok(listing)
     }
 
     pub(super) fn objects(&self) -> &[Arc<Listed>] {
-        &self.0
+        &self.objects
     }
 
     pub(super) fn by_id(&self, id: i64) -> Option<&Arc<Listed>> {
-        self.0.get(self.0.binary_search_by_key(&id, |object| object.id).ok()?)
+        self.objects.get(self.objects.binary_search_by_key(&id, |object| object.id).ok()?)
     }
 
     pub(super) fn by_name(&self, name: &TableName) -> Option<&Arc<Listed>> {
-        self.0.iter().find(|object| match object.source {
+        self.names.get(&fold_name(&name.table))?.iter().find(|object| match object.source {
             Source::SystemView(view) => view.is_called(&name.schema, &name.table),
-            _ => {
-                same_name(&object.name.table, &name.table)
-                    && same_name(&object.name.schema, &name.schema)
-            }
+            _ => same_name(&object.name.schema, &name.schema),
         })
     }
 }

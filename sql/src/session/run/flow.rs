@@ -59,7 +59,10 @@ impl Run<'_> {
                 return stack::deeper(|| self.attempt(program, attempt, handler));
             }
             StatementKind::Declare(assignments) => return self.declare(program, assignments),
-            StatementKind::Execute(execute) => return self.execute(execute),
+            StatementKind::Execute(execute) => {
+                self.call_line = statement.line;
+                return self.execute(execute);
+            }
             StatementKind::RaiseError(arguments, set_error) => {
                 return self.raise_error(arguments, *set_error, statement.line);
             }

@@ -61,6 +61,8 @@ pub(super) struct Run<'a> {
     on_error: OnError,
     first_error: Option<Error>,
     rows_changed: u64,
+    /// The line of the latest `EXEC`.
+    call_line: u32,
 }
 
 impl<'a> Run<'a> {
@@ -75,6 +77,7 @@ impl<'a> Run<'a> {
             on_error: *on_error,
             first_error: None,
             rows_changed: 0,
+            call_line: 1,
         }
     }
 

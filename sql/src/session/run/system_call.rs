@@ -158,7 +158,8 @@ impl Call<'_, '_> {
     /// Sends an error that no `CATCH` block takes and that ends nothing. The return code is 1.
     pub(crate) fn report(&mut self, error: Error) -> Result<()> {
         self.status = 1;
-        self.run.output.send(Event::Error(&error.in_procedure(self.name)));
+        let error = error.in_procedure(self.name).at_line(self.run.call_line);
+        self.run.output.send(Event::Error(&error));
         self.run.output.check()
     }
 

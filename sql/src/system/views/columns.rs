@@ -189,8 +189,8 @@ const INDEXES: RowSet = rowset!(|q| o in q.objects_of(&["U"])?, (id, index) in o
     is_hypothetical: Bit = false,
     allow_row_locks: Bit = true,
     allow_page_locks: Bit = true,
-    has_filter: Bit = false,
-    filter_definition: Text = Null,
+    has_filter: Bit = is_of_kind(index.as_ref(), IndexKind::UniqueUnlessNull),
+    filter_definition: Text = index.as_ref().map(|index| o.filter(q, index)).transpose()?,
 );
 
 const INDEX_COLUMNS: RowSet = rowset!(|q|
