@@ -91,3 +91,15 @@ SELECT sys.fn_cdc_get_min_lsn('dbo_keg') AS min_lsn, COUNT(*) AS changes FROM cd
 SELECT * FROM cdc.fn_cdc_get_all_changes_dbo_keg(0x01, 0x02, 'all')            -- 313
 COMMIT
 SELECT id FROM cdc.dbo_keg_CT
+GO
+PRINT '== It waits for nobody: a transaction that commits after it is captured whole'
+CREATE TABLE cask (id int PRIMARY KEY)
+-- session writer
+SET NOCOUNT ON
+BEGIN TRAN INSERT cask VALUES (1)
+-- session enabler
+EXEC sp_cdc_enable_table 'dbo', 'cask', @role_name = NULL
+-- session writer
+INSERT cask VALUES (2)
+COMMIT
+SELECT id FROM cdc.dbo_cask_CT

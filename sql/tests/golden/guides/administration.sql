@@ -25,7 +25,7 @@ GO
 sp_cdc_change_job @job_type = N'cleanup', @retention = 90
 GO
 -- Cleanup is not running, so the Agent refuses to stop it; the script goes on.
-EXEC sys.sp_cdc_stop_job N'cleanup'
+EXEC sys.sp_cdc_stop_job N'cleanup' -- 22022
 EXEC sys.sp_cdc_start_job N'cleanup'
 SELECT job_type, retention FROM Msdb.dbo.cdc_jobs
 EXEC sys.sp_cdc_drop_job @job_type = N'cleanup'

@@ -90,3 +90,9 @@ SELECT name FROM tempdb.sys.columns WHERE object_id = OBJECT_ID('tempdb..#brief'
 ROLLBACK
 GO
 SELECT * FROM nope.sys.tables                                           -- 208
+GO
+PRINT '== Every view answers with all its columns'
+DECLARE @sql nvarchar(max)
+SELECT @sql = STRING_AGG(CONCAT('SELECT * INTO #v', -object_id, ' FROM ', SCHEMA_NAME(schema_id), '.', name), ' ')
+FROM sys.all_objects WHERE type = 'V' AND object_id < 0
+EXEC (@sql + ' PRINT ''All were read.''')
