@@ -23,7 +23,7 @@ fn statements_end_without_semicolons() {
         "INSERT t SELECT 1\nINSERT t DEFAULT VALUES",
         "ALTER DATABASE d SET OFFLINE\nUSE d",
         "ALTER DATABASE d SET RECOVERY FULL\nUSE d",
-        "CREATE TABLE t (a int)\nWITH c AS (SELECT 1 AS a) SELECT a FROM c",
+        "CREATE TABLE t (a int, timestamp)\nWITH c AS (SELECT 1 AS a) SELECT a FROM c",
         "SELECT a FROM t ORDER BY a OFFSET 1 ROWS\nFETCH NEXT FROM c",
         "sp_help t\nPRINT 1",
         "IF 1 = 1 PRINT 1; ELSE PRINT 2\nPRINT 3",

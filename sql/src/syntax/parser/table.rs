@@ -3,8 +3,9 @@
 use super::Parser;
 use crate::Result;
 use crate::syntax::ast::{
-    AlterTable, Checking, ColumnKind, ColumnSpec, Constraint, ConstraintKind, Ddl, DefaultSpec,
-    ForeignKeySpec, IndexSpec, KeySpec, Nullability, ReferentialAction, TableElements, TablePart,
+    AlterTable, Checking, ColumnKind, ColumnSpec, Constraint, ConstraintKind, DataType, Ddl,
+    DefaultSpec, ForeignKeySpec, IndexSpec, KeySpec, Nullability, ReferentialAction, TableElements,
+    TablePart, TypeSize,
 };
 
 const CONSTRAINT_STARTS: [&str; 7] =
@@ -43,6 +44,14 @@ impl Parser<'_> {
         let name = self.name()?;
         let kind = if self.eat("AS") {
             ColumnKind::Computed(self.sourced(Self::value)?)
+        } else if name.eq_ignore_ascii_case("timestamp") && self.at_any(&[",", ")", "NOT", "NULL"])
+        {
+            // A row version needs no name of its own.
+            ColumnKind::Typed(DataType {
+                schema: None,
+                name: name.clone(),
+                size: TypeSize::Default,
+            })
         } else {
             ColumnKind::Typed(self.data_type()?)
         };
