@@ -72,9 +72,9 @@ impl Object {
 
     pub(super) fn of_instance(instance: Instance) -> impl Iterator<Item = Self> {
         let instance = Arc::new(instance);
-        Shape::ALL.into_iter().filter_map(move |shape| {
-            shape.is_offered_by(&instance).then(|| Self::Changes(shape, Arc::clone(&instance)))
-        })
+        let offered: Vec<_> =
+            Shape::ALL.into_iter().filter(|shape| shape.is_offered_by(&instance)).collect();
+        offered.into_iter().map(move |shape| Self::Changes(shape, Arc::clone(&instance)))
     }
 
     /// The tables that belong to no one instance.

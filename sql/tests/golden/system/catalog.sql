@@ -1,4 +1,4 @@
--- The catalog views and the functions that go with them, over one small schema.
+-- The catalog views, and the functions and procedures that go with them, over one small schema.
 SET NOCOUNT ON
 GO
 CREATE SCHEMA yard
@@ -96,3 +96,23 @@ DECLARE @sql nvarchar(max)
 SELECT @sql = STRING_AGG(CONCAT('SELECT * INTO #v', -object_id, ' FROM ', SCHEMA_NAME(schema_id), '.', name), ' ')
 FROM sys.all_objects WHERE type = 'V' AND object_id < 0
 EXEC (@sql + ' PRINT ''All were read.''')
+GO
+PRINT '== The procedures that drivers call'
+EXEC sp_tables @table_type = '''TABLE'''
+EXEC sp_tables 'h%', NULL, 'main', '''TABLE'', ''VIEW'''
+EXEC sp_tables 'b_x', @fUsePattern = 0
+EXEC sp_tables '', '%', ''
+EXEC sp_tables @table_qualifier = 'master'                              -- 15250
+EXEC sp_databases
+EXEC sp_columns_100 'box', 'dbo', 'main', '%', 2, 3
+EXEC sp_columns 'shel[f]', @column_name = 'l%'
+EXEC sp_pkeys 'shelf', 'yard'
+EXEC sp_pkeys 'heavy'
+EXEC sp_statistics_100 'box', 'dbo', 'main', '%', 'N', 'E'
+EXEC sp_statistics 'shelf', @is_unique = 'Y', @index_name = 'uq%'
+EXEC sp_fkeys 'shelf'
+EXEC sp_fkeys @fktable_name = 'shelf'
+EXEC sp_fkeys                                                           -- 15252
+EXEC sp_helptext 'weigh'
+EXEC sp_helptext 'box'                                                  -- 15197
+EXEC sp_helptext 'nope'                                                 -- 15009
