@@ -29,6 +29,9 @@ const PLAIN_ENTRY_BYTES: usize = 4;
 /// Words decode several times faster than zstd, and are chosen unless this much larger.
 const WORDS_HANDICAP: f64 = 1.25;
 
+/// A column of a block takes no more than this, apart from the cells of one huge update.
+const MAX_EXPANDED_BYTES: usize = 2 * crate::block::MAX_PLAIN_BYTES;
+
 /// The cells to read: decode two ranges, lay them end to end, and choose among them by index.
 pub(crate) struct Pick<'a> {
     /// A block's new values and its old ones lie apart.
@@ -234,17 +237,18 @@ impl<'a> Values<'a> {
             Form::Strings(strings) => strings.copy_to(range, out)?,
             _ => {
                 let cells = self.read_range(range, 0)?;
-                let bytes: usize = cells.iter().flatten().map(<[u8]>::len).sum();
-                ensure(bytes <= MAX_EXPANDED_BYTES, "a dictionary that expands beyond any block")?;
+                let lengths = || cells.iter().flatten().map(<[u8]>::len);
+                let one_update = 2 * lengths().max().unwrap_or(0);
+                ensure(
+                    lengths().sum::<usize>() <= MAX_EXPANDED_BYTES + one_update,
+                    "a dictionary that expands beyond any block",
+                )?;
                 cells.iter().flatten().for_each(|cell| out.push(cell));
             }
         }
         Ok(())
     }
 }
-
-/// Only blocks within the limit on plain bytes are ever joined, with one row to spare.
-const MAX_EXPANDED_BYTES: usize = 2 * rowtide_engine::limits::MAX_ROW_BYTES;
 
 fn encode_dictionary(dictionary: &Dictionary, out: &mut Vec<u8>) {
     out.push(DICTIONARY);

@@ -86,7 +86,10 @@ fn a_new_instance_is_readable_at_once() {
 #[test]
 fn a_range_beyond_a_stopped_capture_says_so() {
     let (fixture, [_]) = with_inserts();
-    fixture.commit(|tx, _| Ok(fixture.capture.stop_job(tx, "main", JobKind::Capture).unwrap()));
+    fixture.commit(|tx, _| {
+        fixture.capture.stop_job(tx, "main", JobKind::Capture).unwrap();
+        Ok(())
+    });
     let uncaptured = fixture.commit(|tx, t| tx.insert(t, (7, 7)));
     assert!(matches!(
         fixture.changes.all(..=uncaptured),
