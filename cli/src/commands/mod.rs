@@ -6,6 +6,7 @@ mod completions;
 mod import;
 mod salvage;
 mod sql;
+mod serve;
 mod verify;
 
 use clap::Subcommand;
@@ -16,6 +17,7 @@ use crate::failure::Failure;
 pub(crate) enum Command {
     Import(import::Import),
     Changes(changes::Changes),
+    Serve(serve::Serve),
     Verify(verify::Verify),
     Backup(backup::Backup),
     Salvage(salvage::Salvage),
@@ -28,6 +30,7 @@ impl Command {
         match self {
             Self::Import(command) => command.run(),
             Self::Changes(command) => command.run(),
+            Self::Serve(command) => command.run(),
             Self::Verify(command) => command.run(),
             Self::Backup(command) => command.run(),
             Self::Salvage(command) => command.run(),

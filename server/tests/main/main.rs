@@ -1,0 +1,5 @@
+//! The server, as tiberius and a bare socket see it. Each test starts its own, on loopback.
+
+mod connections;
+mod requests;
+mod support;
