@@ -1,4 +1,4 @@
-//! The stated limits. Work beyond one is refused with [`Error::Limit`](crate::Error::Limit).
+//! The stated limits. Work beyond one is refused with [`Error::Limit`].
 
 use crate::error::{Error, Result};
 

@@ -5,6 +5,7 @@ has them, else as the text that it printed. The server then says whether the two
 """
 
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -15,6 +16,7 @@ HERE = Path(__file__).parent
 TOUR = (HERE / "../../examples/tour.sql").read_text()
 SAMPLES = [line.split("\t") for line in (HERE / "types.tsv").read_text().splitlines()]
 TABLES = [f"sample{number}" for number in range(len(SAMPLES))]
+ERROR = re.compile(r"Msg \d+.*(severity|Level) (1[1-9]|2\d)")
 # The tour shows "paid" in each of its three results.
 TOUR_WORD, TOUR_WORD_COUNT = "paid", 3
 
@@ -22,8 +24,14 @@ TOUR_WORD, TOUR_WORD_COUNT = "paid", 3
 def output_of(command, script, **environment):
     environment = {**os.environ, "LC_ALL": "C.UTF-8", **environment}
     done = subprocess.run(command, input=script, env=environment, capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0 and "Msg " not in done.stdout + done.stderr, done.stdout + done.stderr
+    assert done.returncode == 0 and not ERROR.search(done.stdout + done.stderr), done.stdout + done.stderr
     return done.stdout
+
+
+def as_binary(printed):
+    """go-sqlcmd prints an `image` raw, and FreeTDS prints hex with no prefix."""
+    digits = printed.removeprefix("0x")
+    return "0x" + (digits if re.fullmatch("[0-9A-Fa-f]+", digits) else printed.encode().hex())
 
 
 def echo_printed(run):
@@ -32,7 +40,7 @@ def echo_printed(run):
     values = [line.strip() for line in printed.splitlines() if line.strip()]
     assert len(values) == len(SAMPLES), printed
     literals = [
-        "0x" + value.removeprefix("0x") if literal.startswith("0x") else f"N'{value}'"
+        as_binary(value) if literal.startswith("0x") else f"N'{value}'"
         for value, (_, literal) in zip(values, SAMPLES)
     ]
     run("".join(f"INSERT {table} VALUES (2, {literal})\n" for table, literal in zip(TABLES, literals)))
@@ -70,6 +78,9 @@ def sqlcmd(server):
 def check(client):
     with tempfile.TemporaryDirectory() as store, Server(store) as server:
         for table, (kind, literal) in zip(TABLES, SAMPLES):
+            if client is freetds:
+                # tsql prints times to the minute and without an offset. pymssql reads the rest with the same library.
+                literal = re.sub(r"(\d\d:\d\d):[^']*", r"\1", literal)
             server.run(f"CREATE TABLE {table} (id int, v {kind})\nGO\nINSERT {table} VALUES (1, {literal})")
         shown = client(server)
         assert shown.count(TOUR_WORD) == TOUR_WORD_COUNT, shown

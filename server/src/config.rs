@@ -17,7 +17,7 @@ pub struct Config {
     pub max_connections: usize,
     /// The size of one request; 256 MiB by default. Before the login it is 64 KiB.
     pub max_request_bytes: usize,
-    /// The time from connecting to having logged in; 30 seconds by default.
+    /// The time from connecting to having sent the login; 30 seconds by default.
     pub login_timeout: Duration,
 }
 
@@ -65,7 +65,9 @@ mod tests {
 
     #[test]
     fn only_a_loopback_address_lets_the_client_choose() {
-        let requires = |address: &str| Config { listen: address.parse().unwrap(), ..Config::default() }.requires_encryption();
+        let requires = |address: &str| {
+            Config { listen: address.parse().unwrap(), ..Config::default() }.requires_encryption()
+        };
         assert!(!Config::default().requires_encryption() && !requires("[::1]:1433"));
         assert!(requires("0.0.0.0:1433") && requires("[::]:1433"));
     }

@@ -26,7 +26,8 @@ pub(crate) fn serve(shared: &Shared, seat: &Seat) {
     if let Err(fault) = ending {
         tracing::debug!(%fault, "a connection has ended");
         if let Some(error) = fault.into_error() {
-            let _the_client_may_be_gone = Response::new(&mut outbox, wire.get_mut(), &mut 0).refuse(&error);
+            let _the_client_may_be_gone =
+                Response::new(&mut outbox, wire.get_mut(), &mut 0).refuse(&error);
         }
     }
 }
@@ -68,12 +69,23 @@ impl Connection<'_> {
 }
 
 /// The session sends its errors to `response` itself, so those that it returns are dropped.
-fn answer(session: &mut Session, home: &str, header: Header, payload: &[u8], response: &mut Response<'_>) -> Result<(), Fault> {
+fn answer(
+    session: &mut Session,
+    home: &str,
+    header: Header,
+    payload: &[u8],
+    response: &mut Response<'_>,
+) -> Result<(), Fault> {
     match header.reset {
         Reset::No => {}
-        Reset::KeepingTransaction => return Err(Fault::Refused(Error::unsupported("A connection reset that keeps its transaction"))),
+        Reset::KeepingTransaction => {
+            return Err(Fault::Refused(Error::unsupported(
+                "A connection reset that keeps its transaction",
+            )));
+        }
         Reset::Whole => {
-            let (from, was_in_transaction) = (session.database().to_owned(), session.transaction_count() > 0);
+            let (from, was_in_transaction) =
+                (session.database().to_owned(), session.transaction_count() > 0);
             session.reset();
             let returned = session.use_database(home);
             response.reset(was_in_transaction, &from, session.database());

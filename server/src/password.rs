@@ -13,7 +13,10 @@ const LENGTH: usize = 24;
 
 /// Gives `sa` the password `given`. Without one, if `sa` has none yet, makes one up and returns it:
 /// only its hash is stored, so this is the one time that it can be shown.
-pub fn ensure_sa_password(store: &Store, given: Option<&str>) -> Result<Option<String>, StartError> {
+pub fn ensure_sa_password(
+    store: &Store,
+    given: Option<&str>,
+) -> Result<Option<String>, StartError> {
     if let Some(given) = given {
         set_password(store, "sa", given)?;
         return Ok(None);
@@ -22,8 +25,11 @@ pub fn ensure_sa_password(store: &Store, given: Option<&str>) -> Result<Option<S
         return Ok(None);
     }
     let mut random = [0; LENGTH];
-    rustls::crypto::ring::default_provider().secure_random.fill(&mut random).map_err(rustls::Error::from)?;
-    let password: String = random.iter().map(|&byte| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()])).collect();
+    crate::tls::provider().secure_random.fill(&mut random).map_err(rustls::Error::from)?;
+    let password: String = random
+        .iter()
+        .map(|&byte| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()]))
+        .collect();
     set_password(store, "sa", &password)?;
     Ok(Some(password))
 }

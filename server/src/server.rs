@@ -66,7 +66,8 @@ impl Server {
     /// in until one is set; see [`ensure_sa_password`](crate::ensure_sa_password).
     pub fn start(store: &Store, config: Config) -> Result<Self, StartError> {
         let (tls, address) = (tls::settings(config.certificate.as_ref())?, config.listen);
-        let hashing = crossbeam_channel::bounded(thread::available_parallelism().map_or(1, usize::from));
+        let hashing =
+            crossbeam_channel::bounded(thread::available_parallelism().map_or(1, usize::from));
         let watch = Watch::new(config.max_connections, config.login_timeout);
         let shared = Arc::new(Shared { store: store.clone(), config, tls, watch, hashing });
         Self::listen(shared).map_err(|source| StartError::Listen { address, source })
@@ -85,12 +86,22 @@ impl Server {
         let listener = TcpListener::bind(shared.config.listen)?;
         listener.set_nonblocking(true)?;
         // The standard library's backlog of 128 would drop part of a crowd that connects at once.
-        rustix::net::listen(&listener, shared.config.max_connections.try_into().unwrap_or(i32::MAX).max(128))?;
+        rustix::net::listen(
+            &listener,
+            shared.config.max_connections.try_into().unwrap_or(i32::MAX).max(128),
+        )?;
         let (alive, stopped) = UnixStream::pair()?;
-        let mut server = Self { address: listener.local_addr()?, shared: Arc::clone(&shared), alive: Some(alive), threads: Vec::new() };
+        let mut server = Self {
+            address: listener.local_addr()?,
+            shared: Arc::clone(&shared),
+            alive: Some(alive),
+            threads: Vec::new(),
+        };
         let watched = Arc::clone(&shared);
         server.threads.push(spawn("rowtide-watch", move || watched.watch.run())?);
-        server.threads.push(spawn("rowtide-listen", move || accept_until(&stopped, &listener, &shared))?);
+        server
+            .threads
+            .push(spawn("rowtide-listen", move || accept_until(&stopped, &listener, &shared))?);
         Ok(server)
     }
 }

@@ -60,7 +60,9 @@ impl Seat {
         let mut activity = self.activity.lock();
         match &*activity {
             Activity::Idle | Activity::Closed => return false,
-            Activity::LoggingIn { since } if since.elapsed() >= login_timeout => self.close(&mut activity),
+            Activity::LoggingIn { since } if since.elapsed() >= login_timeout => {
+                self.close(&mut activity)
+            }
             Activity::Running(canceller) if self.is_readable() => canceller.cancel(),
             Activity::LoggingIn { .. } | Activity::Running(_) => {}
         }
@@ -93,7 +95,9 @@ impl Watch {
         let mut seats = self.seats.lock();
         let seats = seats.as_mut()?;
         seats.retain(|seat| seat.strong_count() > 0);
-        let is_over_limit = seats.iter().filter_map(Weak::upgrade).filter(|seat| !seat.is_over_limit).count() >= self.max_connections;
+        let is_over_limit =
+            seats.iter().filter_map(Weak::upgrade).filter(|seat| !seat.is_over_limit).count()
+                >= self.max_connections;
         if is_over_limit && seats.len() >= self.max_connections + REFUSALS {
             return None;
         }
@@ -119,7 +123,8 @@ impl Watch {
             loop {
                 std::thread::sleep(TICK);
                 seen = self.news.get();
-                let seats: Vec<_> = self.seats.lock().iter().flatten().filter_map(Weak::upgrade).collect();
+                let seats: Vec<_> =
+                    self.seats.lock().iter().flatten().filter_map(Weak::upgrade).collect();
                 if seats.iter().filter(|seat| seat.inspect(self.login_timeout)).count() == 0 {
                     break;
                 }
@@ -130,7 +135,11 @@ impl Watch {
     /// Ends every connection, and admits no more.
     pub(crate) fn close_all(&self) {
         let seats = self.seats.lock().take();
-        seats.iter().flatten().filter_map(Weak::upgrade).for_each(|seat| seat.close(&mut seat.activity.lock()));
+        seats
+            .iter()
+            .flatten()
+            .filter_map(Weak::upgrade)
+            .for_each(|seat| seat.close(&mut seat.activity.lock()));
         self.news.close();
     }
 

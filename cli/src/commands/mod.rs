@@ -5,8 +5,8 @@ mod changes;
 mod completions;
 mod import;
 mod salvage;
-mod sql;
 mod serve;
+mod sql;
 mod verify;
 
 use clap::Subcommand;

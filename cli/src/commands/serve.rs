@@ -53,13 +53,22 @@ pub(crate) struct Serve {
 impl Serve {
     pub(crate) fn run(self) -> Result<(), Failure> {
         let password = match env::var(PASSWORD_VARIABLE) {
-            Err(VarError::NotUnicode(_)) => return Err(Failure::Usage(format!("{PASSWORD_VARIABLE} is not UTF-8 text"))),
+            Err(VarError::NotUnicode(_)) => {
+                return Err(Failure::Usage(format!("{PASSWORD_VARIABLE} is not UTF-8 text")));
+            }
             variable => variable.ok(),
         };
         let config = Config {
             listen: self.listen,
-            certificate: self.certificate.zip(self.key).map(|(chain, key)| Certificate { chain, key }),
-            encryption: if self.require_encryption { Encryption::Required } else { Encryption::default() },
+            certificate: self
+                .certificate
+                .zip(self.key)
+                .map(|(chain, key)| Certificate { chain, key }),
+            encryption: if self.require_encryption {
+                Encryption::Required
+            } else {
+                Encryption::default()
+            },
             max_connections: self.max_connections,
             ..Config::default()
         };
@@ -67,7 +76,9 @@ impl Serve {
         let store = store::open(&self.store, Access::Create)?;
         // Before listening, so that a password which is being replaced lets nobody in.
         if let Some(generated) = ensure_sa_password(&store, password.as_deref())? {
-            console::say(format_args!("the password of sa is {generated} (it is shown only this once)"));
+            console::say(format_args!(
+                "the password of sa is {generated} (it is shown only this once)"
+            ));
         }
         let server = Server::start(&store, config)?;
         console::say(format_args!("listening on {}", server.address()));

@@ -62,8 +62,8 @@ pub(crate) fn merge_runs(
         let space = space_of(segment.first_key());
         space == space_of(segment.last_key()) && !is_live(space)
     };
-    let alive = |run: &Arc<Run>| Run {
-        segments: run.segments.iter().filter(|segment| !is_dead(segment)).cloned().collect(),
+    let alive = |run: &Arc<Run>| {
+        Run::new(run.segments.iter().filter(|segment| !is_dead(segment)).cloned().collect())
     };
     let runs: Vec<_> = runs.iter().map(alive).collect();
     let mut segments: Vec<_> = runs.iter().flat_map(|run| &run.segments).collect();
@@ -100,5 +100,5 @@ pub(crate) fn merge_runs(
         }
     }
     merged.extend(rewrite(&rest)?);
-    Ok(Run { segments: merged })
+    Ok(Run::new(merged))
 }

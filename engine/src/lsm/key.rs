@@ -41,7 +41,7 @@ pub(super) fn leading(key: &[u8]) -> u128 {
 pub(crate) struct Probe<'a> {
     pub(crate) key: &'a [u8],
     pub(crate) hash: u64,
-    leading: u128,
+    pub(super) leading: u128,
 }
 
 impl<'a> Probe<'a> {

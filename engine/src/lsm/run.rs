@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::key::{KeyRange, Probe, space_of};
+use super::key::{KeyRange, Probe, leading, space_of};
 use super::merge::{Direction, Entry, Source};
 use super::segment::{Segment, SegmentFiles, SegmentWriter};
 use crate::error::Result;
@@ -11,13 +11,22 @@ use crate::error::Result;
 /// table gets files of its own, which a compaction can leave alone and a drop can remove.
 const OWN_FILE_SHARE: usize = 16;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Run {
     /// In key order.
     pub(crate) segments: Vec<Arc<Segment>>,
+    /// The start of each segment's last key, side by side, so that a search stays in the cache.
+    ends: Vec<u128>,
 }
 
 impl Run {
+    pub(crate) fn new(segments: Vec<Arc<Segment>>) -> Self {
+        Self {
+            ends: segments.iter().map(|segment| leading(segment.last_key())).collect(),
+            segments,
+        }
+    }
+
     /// Writes sorted entries to draft segments.
     pub(crate) fn write<'a>(
         files: &'a SegmentFiles,
@@ -43,7 +52,7 @@ impl Run {
             }
         }
         segments.extend(open.map(SegmentWriter::finish).transpose()?.map(Arc::new));
-        Ok(Self { segments })
+        Ok(Self::new(segments))
     }
 
     pub(crate) fn bytes(&self) -> u64 {
@@ -57,7 +66,11 @@ impl Run {
 
     #[inline]
     pub(super) fn segment_for(&self, probe: &Probe<'_>) -> Option<&Segment> {
-        let index = self.segments.partition_point(|segment| probe.compare(&segment.last).is_gt());
+        let mut index = self.ends.partition_point(|&end| end < probe.leading);
+        if self.ends.get(index) == Some(&probe.leading) {
+            index += self.segments[index..]
+                .partition_point(|segment| probe.compare(&segment.last).is_gt());
+        }
         self.segments
             .get(index)
             .filter(|segment| probe.compare(&segment.first).is_ge())

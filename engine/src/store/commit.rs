@@ -176,10 +176,10 @@ impl Writing<'_> {
     fn write_group(self, mut group: Vec<Queued>) -> Result<()> {
         let mut log = self.writer.log.lock();
         let log = log.as_mut().ok_or(Error::Closed)?;
-        for commit in &group {
+        for commit in &mut group {
             commit
                 .operations
-                .visit(|operations, cuts| log.add_operations(commit.numbering, operations, cuts))?;
+                .drain(|operations, cuts| log.add_operations(commit.numbering, operations, cuts))?;
             log.add_close(commit.numbering, commit.closing, &commit.extras)?;
         }
         log.sync()?;

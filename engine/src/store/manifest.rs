@@ -71,7 +71,7 @@ impl Manifest {
         let directory = root.child(TABLES_DIRECTORY);
         let open = |ids: &Vec<SegmentId>| {
             let segments = ids.iter().map(|&id| Segment::open(&directory, id).map(Arc::new));
-            Ok(Arc::new(Run { segments: segments.collect::<Result<_>>()? }))
+            Ok(Arc::new(Run::new(segments.collect::<Result<_>>()?)))
         };
         let runs = self.runs.iter().map(open).collect::<Result<_>>()?;
         counters.restore(&self.counters);

@@ -98,6 +98,18 @@ impl Pending {
             .try_for_each(|chunk| chunk.visit(|operations| visit(operations, &chunk.cuts)))?;
         visit(&self.operations, &self.cuts)
     }
+
+    /// Like [`visit`](Self::visit), but each spilled file goes as soon as it has been given, so a
+    /// large commit never takes its size twice over, on disk or in the cache.
+    pub(crate) fn drain(
+        &mut self,
+        mut visit: impl FnMut(&[u8], &[Cut]) -> Result<()>,
+    ) -> Result<()> {
+        self.spilled
+            .drain(..)
+            .try_for_each(|chunk| chunk.visit(|operations| visit(operations, &chunk.cuts)))?;
+        self.visit(visit)
+    }
 }
 
 #[derive(Debug, Default)]

@@ -40,7 +40,8 @@ impl<'a> Fields<'a> {
 
 pub(super) fn utf16(bytes: &[u8]) -> Result<String, Fault> {
     let text = UTF_16LE.decode_without_bom_handling_and_without_replacement(bytes);
-    text.map(Into::into).ok_or_else(|| Fault::Refused(Error::unsupported("Text that is not well-formed UTF-16")))
+    text.map(Into::into)
+        .ok_or_else(|| Fault::Refused(Error::unsupported("Text that is not well-formed UTF-16")))
 }
 
 /// Appends the low `len` bytes of `number`.
@@ -56,7 +57,12 @@ pub(super) fn put_utf16(out: &mut Vec<u8>, text: &str) {
     if text.is_ascii() {
         let start = out.len();
         out.resize(start + 2 * text.len(), 0);
-        out[start..].as_chunks_mut().0.iter_mut().zip(text.bytes()).for_each(|(unit, byte)| *unit = [byte, 0]);
+        out[start..]
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(text.bytes())
+            .for_each(|(unit, byte)| *unit = [byte, 0]);
     } else {
         out.extend(text.encode_utf16().flat_map(u16::to_le_bytes));
     }

@@ -53,10 +53,14 @@ impl Login {
             return refuse("Attaching a database file at login");
         } else if !bytes(NEW_PASSWORD)?.is_empty() {
             return refuse("Changing the password at login");
-        } else if !["", "us_english", "english"].iter().any(|known| language.eq_ignore_ascii_case(known)) {
+        } else if !["", "us_english", "english"]
+            .iter()
+            .any(|known| language.eq_ignore_ascii_case(known))
+        {
             return refuse("A language other than us_english");
         }
-        let unscrambled: Vec<_> = bytes(PASSWORD)?.iter().map(|byte| (byte ^ 0xA5).rotate_left(4)).collect();
+        let unscrambled: Vec<_> =
+            bytes(PASSWORD)?.iter().map(|byte| (byte ^ 0xA5).rotate_left(4)).collect();
         Ok(Self {
             tds_version,
             packet_bytes: match at(8).size(4)? {

@@ -42,13 +42,16 @@ impl Fault {
         match self {
             Self::Io(_) => None,
             Self::Refused(error) => Some(error),
-            Self::Malformed(_) | Self::TooLarge(_) => Some(Error::new(4002, self.to_string()).with_severity(20)),
+            Self::Malformed(_) | Self::TooLarge(_) => {
+                Some(Error::new(4002, self.to_string()).with_severity(20))
+            }
         }
     }
 }
 
 /// Decodes a stream of messages of any kind, and encodes each parameter again.
 #[cfg(any(test, fuzzing))]
+#[cfg_attr(not(fuzzing), allow(unreachable_pub, reason = "only fuzz builds export it"))]
 pub fn decode_all(mut stream: &[u8]) -> usize {
     let (mut payload, mut decoded) = (Vec::new(), 0);
     while let Ok(header) = read_message(&mut stream, 1 << 20, &mut payload) {
@@ -59,7 +62,10 @@ pub fn decode_all(mut stream: &[u8]) -> usize {
                 let Request::Calls(calls) = request else { return true };
                 (calls.iter().flat_map(|call| &call.arguments)).all(|argument| {
                     let form = value::Form::of(argument.ty);
-                    argument.value.iter().all(|value| form.put_value(value, &mut Vec::new()).is_ok())
+                    argument
+                        .value
+                        .iter()
+                        .all(|value| form.put_value(value, &mut Vec::new()).is_ok())
                 })
             }),
         });

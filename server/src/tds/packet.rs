@@ -31,8 +31,15 @@ pub(crate) enum MessageKind {
 }
 
 impl MessageKind {
-    const FROM_CLIENTS: [Self; 7] =
-        [Self::Batch, Self::Call, Self::Attention, Self::BulkLoad, Self::Transaction, Self::Login, Self::PreLogin];
+    const FROM_CLIENTS: [Self; 7] = [
+        Self::Batch,
+        Self::Call,
+        Self::Attention,
+        Self::BulkLoad,
+        Self::Transaction,
+        Self::Login,
+        Self::PreLogin,
+    ];
 }
 
 /// What a pool asks for when it hands a connection out again.
@@ -52,7 +59,11 @@ pub(crate) struct Header {
 }
 
 /// Appends one whole message's payload to `payload`.
-pub(crate) fn read_message(stream: &mut impl Read, max_bytes: usize, payload: &mut Vec<u8>) -> Result<Header, Fault> {
+pub(crate) fn read_message(
+    stream: &mut impl Read,
+    max_bytes: usize,
+    payload: &mut Vec<u8>,
+) -> Result<Header, Fault> {
     let mut first = None;
     loop {
         let mut header = [0; HEADER_BYTES];
@@ -62,11 +73,16 @@ pub(crate) fn read_message(stream: &mut impl Read, max_bytes: usize, payload: &m
             Some(first) => first,
             None => {
                 let kind = MessageKind::FROM_CLIENTS.into_iter().find(|&kind| kind as u8 == code);
-                first.insert((kind.ok_or(Fault::Malformed("its kind is none of TDS 7.3 or 7.4"))?, status))
+                first.insert((
+                    kind.ok_or(Fault::Malformed("its kind is none of TDS 7.3 or 7.4"))?,
+                    status,
+                ))
             }
         };
         let len = usize::from(u16::from_be_bytes([high, low])).checked_sub(HEADER_BYTES);
-        let len = len.filter(|_| code == kind as u8).ok_or(Fault::Malformed("a packet's header does not fit its message"))?;
+        let len = len
+            .filter(|_| code == kind as u8)
+            .ok_or(Fault::Malformed("a packet's header does not fit its message"))?;
         let start = payload.len();
         if start + len > max_bytes {
             return Err(Fault::TooLarge(max_bytes));
@@ -95,7 +111,13 @@ pub(crate) struct Outbox {
 
 impl Default for Outbox {
     fn default() -> Self {
-        Self { payload: Vec::new(), packet_bytes: DEFAULT_PACKET_BYTES, session_id: 0, packets: Vec::new(), number: 0 }
+        Self {
+            payload: Vec::new(),
+            packet_bytes: DEFAULT_PACKET_BYTES,
+            session_id: 0,
+            packets: Vec::new(),
+            number: 0,
+        }
     }
 }
 
@@ -103,7 +125,11 @@ impl Outbox {
     /// Sends the full packets of a response, if enough have gathered.
     #[inline]
     pub(super) fn relieve(&mut self, stream: &mut dyn Write) -> io::Result<()> {
-        if self.payload.len() < WRITE_BYTES { Ok(()) } else { self.send(MessageKind::Response, 0, stream) }
+        if self.payload.len() < WRITE_BYTES {
+            Ok(())
+        } else {
+            self.send(MessageKind::Response, 0, stream)
+        }
     }
 
     /// Sends the rest of the message.
@@ -117,13 +143,30 @@ impl Outbox {
 
     /// Unless the message ends, its last part stays behind, so that there is one to end it with.
     fn send(&mut self, kind: MessageKind, ending: u8, stream: &mut dyn Write) -> io::Result<()> {
-        let (mut sent, mut parts) = (0, self.payload.chunks(self.packet_bytes - HEADER_BYTES).peekable());
+        let (mut sent, mut parts) =
+            (0, self.payload.chunks(self.packet_bytes - HEADER_BYTES).peekable());
         self.packets.clear();
         while let Some(part) = parts.next() {
-            let status = if parts.peek().is_some() { 0 } else if ending == LAST { LAST } else { break };
+            let status = if parts.peek().is_some() {
+                0
+            } else if ending == LAST {
+                LAST
+            } else {
+                break;
+            };
             self.number = self.number.wrapping_add(1);
-            let ([high, low], session) = (((HEADER_BYTES + part.len()) as u16).to_be_bytes(), self.session_id.to_be_bytes());
-            self.packets.extend_from_slice(&[kind as u8, status, high, low, session[0], session[1], self.number, 0]);
+            let ([high, low], session) =
+                (((HEADER_BYTES + part.len()) as u16).to_be_bytes(), self.session_id.to_be_bytes());
+            self.packets.extend_from_slice(&[
+                kind as u8,
+                status,
+                high,
+                low,
+                session[0],
+                session[1],
+                self.number,
+                0,
+            ]);
             self.packets.extend_from_slice(part);
             sent += part.len();
         }

@@ -53,7 +53,8 @@ pub(crate) fn decode(message: &[u8]) -> Result<Offer, Fault> {
         let (offset, _length) = ((options.unsigned(2)? as u16).swap_bytes(), options.take(2)?);
         if id == ENCRYPTION {
             let offers = [Offer::Off, Offer::On, Offer::Unable, Offer::Required];
-            let offer = message.get(usize::from(offset)).and_then(|&code| offers.get(usize::from(code)));
+            let offer =
+                message.get(usize::from(offset)).and_then(|&code| offers.get(usize::from(code)));
             return offer.copied().ok_or(Fault::Malformed("its word on encryption is unknown"));
         }
     }
@@ -68,7 +69,13 @@ pub(crate) fn encode(client: Offer, protection: Protection, out: &mut Vec<u8>) {
         Protection::Whole | Protection::Refused => Offer::Required,
     };
     let version = [&PRODUCT_VERSION[..], &[0; 2]].concat();
-    let options: [(u8, &[u8]); 5] = [(VERSION, &version), (ENCRYPTION, &[offer as u8]), (INSTANCE, &[0]), (THREAD, &[]), (MARS, &[0])];
+    let options: [(u8, &[u8]); 5] = [
+        (VERSION, &version),
+        (ENCRYPTION, &[offer as u8]),
+        (INSTANCE, &[0]),
+        (THREAD, &[]),
+        (MARS, &[0]),
+    ];
     let mut offset = 5 * options.len() as u16 + 1;
     for (id, value) in options {
         out.push(id);

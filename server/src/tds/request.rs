@@ -54,7 +54,9 @@ impl Request {
             MessageKind::Call => calls(body(payload)?).map(Self::Calls),
             MessageKind::Transaction => transaction(body(payload)?).map(Self::Batch),
             MessageKind::BulkLoad => Err(Fault::Refused(Error::unsupported("Bulk load"))),
-            MessageKind::Login | MessageKind::PreLogin | MessageKind::Response => Err(Fault::Malformed("the client has logged in already")),
+            MessageKind::Login | MessageKind::PreLogin | MessageKind::Response => {
+                Err(Fault::Malformed("the client has logged in already"))
+            }
         }
     }
 }
@@ -70,13 +72,18 @@ fn calls(mut fields: Fields<'_>) -> Result<Vec<Call>, Fault> {
     let mut calls = Vec::new();
     while calls.is_empty() || !fields.0.is_empty() {
         let procedure = match fields.size(2)? {
-            0xFFFF => NUMBERED.get(fields.size(2)?.wrapping_sub(1)).ok_or(Fault::Malformed("no procedure has that number"))?.to_string(),
+            0xFFFF => NUMBERED
+                .get(fields.size(2)?.wrapping_sub(1))
+                .ok_or(Fault::Malformed("no procedure has that number"))?
+                .to_string(),
             units => fields.text(units)?,
         };
         let (_recompile_or_skip_metadata, mut arguments) = (fields.take(2)?, Vec::new());
         while fields.0.first().is_some_and(|&next| next != NEXT_CALL) {
             if arguments.len() == MAX_PARAMETERS {
-                let text = format!("The call has more than {MAX_PARAMETERS} parameters. Send fewer at a time.");
+                let text = format!(
+                    "The call has more than {MAX_PARAMETERS} parameters. Send fewer at a time."
+                );
                 return Err(Fault::Refused(Error::new(8003, text)));
             }
             arguments.push(parameter::decode(&mut fields)?);
@@ -98,11 +105,15 @@ fn transaction(mut fields: Fields<'_>) -> Result<String, Fault> {
     };
     let name = quoted_name(&mut fields)?;
     let begins_another = fields.0.split_off_first().is_some_and(|flags| flags & 1 != 0);
-    Ok(format!("{verb} TRANSACTION {name}; {}", if begins_another { begin(&mut fields)? } else { String::new() }))
+    Ok(format!(
+        "{verb} TRANSACTION {name}; {}",
+        if begins_another { begin(&mut fields)? } else { String::new() }
+    ))
 }
 
 fn begin(fields: &mut Fields<'_>) -> Result<String, Fault> {
-    const LEVELS: [&str; 5] = ["READ UNCOMMITTED", "READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE", "SNAPSHOT"];
+    const LEVELS: [&str; 5] =
+        ["READ UNCOMMITTED", "READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE", "SNAPSHOT"];
     let set_level = match fields.size(1)?.checked_sub(1).map(|level| LEVELS.get(level)) {
         None => String::new(),
         Some(Some(level)) => format!("SET TRANSACTION ISOLATION LEVEL {level}; "),

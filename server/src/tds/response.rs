@@ -78,8 +78,20 @@ pub(crate) struct Response<'a> {
 }
 
 impl<'a> Response<'a> {
-    pub(crate) fn new(outbox: &'a mut Outbox, stream: &'a mut dyn Write, transaction: &'a mut u64) -> Self {
-        Self { outbox, stream, transaction, held: None, in_call: false, forms: Vec::new(), broken: None }
+    pub(crate) fn new(
+        outbox: &'a mut Outbox,
+        stream: &'a mut dyn Write,
+        transaction: &'a mut u64,
+    ) -> Self {
+        Self {
+            outbox,
+            stream,
+            transaction,
+            held: None,
+            in_call: false,
+            forms: Vec::new(),
+            broken: None,
+        }
     }
 
     /// The whole answer to a login that succeeded.
@@ -93,7 +105,11 @@ impl<'a> Response<'a> {
             put_name(out, "Microsoft SQL Server");
             out.extend(PRODUCT_VERSION);
         });
-        self.set_text(Setting::PacketSize, &login.packet_bytes.to_string(), &self.outbox.packet_bytes.to_string());
+        self.set_text(
+            Setting::PacketSize,
+            &login.packet_bytes.to_string(),
+            &self.outbox.packet_bytes.to_string(),
+        );
         self.finish()
     }
 
@@ -105,7 +121,10 @@ impl<'a> Response<'a> {
 
     pub(crate) fn finish(mut self) -> io::Result<()> {
         self.check()?;
-        let last = self.held.take_if(|done| done.token != DONE_IN_PROCEDURE).unwrap_or(Done::plain(DONE, 0));
+        let last = self
+            .held
+            .take_if(|done| done.token != DONE_IN_PROCEDURE)
+            .unwrap_or(Done::plain(DONE, 0));
         self.put_done(last);
         self.outbox.finish(MessageKind::Response, self.stream)
     }
@@ -140,7 +159,11 @@ impl<'a> Response<'a> {
     }
 
     /// Ends a call with its return code and outputs, or with neither if it failed.
-    pub(crate) fn end_call(&mut self, status: Option<i32>, arguments: &[Argument]) -> io::Result<()> {
+    pub(crate) fn end_call(
+        &mut self,
+        status: Option<i32>,
+        arguments: &[Argument],
+    ) -> io::Result<()> {
         self.in_call = false;
         self.check()?;
         let Some(status) = status else {
@@ -149,7 +172,9 @@ impl<'a> Response<'a> {
             return Ok(());
         };
         self.token(RETURN_STATUS).extend(status.to_le_bytes());
-        for (position, argument) in arguments.iter().enumerate().filter(|(_, argument)| argument.output) {
+        for (position, argument) in
+            arguments.iter().enumerate().filter(|(_, argument)| argument.output)
+        {
             let (form, out) = (Form::of(argument.ty), self.token(RETURN_VALUE));
             put(out, position as u64, 2);
             put_name(out, argument.name.as_deref().unwrap_or_default());
@@ -211,7 +236,9 @@ impl<'a> Response<'a> {
     fn set_bytes(&mut self, setting: Setting, new: &[u8], old: &[u8]) {
         put_sized(self.token(ENVIRONMENT), 2, |out| {
             out.push(setting as u8);
-            [new, old].into_iter().for_each(|bytes| _ = put_sized(out, 1, |out| out.extend_from_slice(bytes)));
+            [new, old]
+                .into_iter()
+                .for_each(|bytes| _ = put_sized(out, 1, |out| out.extend_from_slice(bytes)));
         });
     }
 

@@ -38,7 +38,9 @@ fn parameters() -> Vec<(Value<'static>, Vec<u8>)> {
     let mut all = Vec::new();
     for (name, texts) in SAMPLES {
         let ty: Type = name.parse().unwrap();
-        let values = texts.iter().map(|&text| cast(text.into(), Type::Text, ty, Truncation::Refuse).unwrap());
+        let values = texts
+            .iter()
+            .map(|&text| cast(text.into(), Type::Text, ty, Truncation::Refuse).unwrap());
         for value in values.chain([Value::Null]) {
             let (mut bytes, mut description) = (Vec::new(), Vec::new());
             put_name(&mut bytes, "@p");

@@ -61,6 +61,15 @@ pub(super) const STEPS_PER_DAY: i64 = 300 * Time::TICKS_PER_DAY / Time::TICKS_PE
 
 /// The bytes of a time of day with so many digits, at most seven, and the ticks in its unit.
 pub(super) fn time_layout(digits: u8) -> (usize, i64) {
-    const LAYOUTS: [(usize, i64); 8] = [(3, 10_000_000), (3, 1_000_000), (3, 100_000), (4, 10_000), (4, 1000), (5, 100), (5, 10), (5, 1)];
+    const LAYOUTS: [(usize, i64); 8] = [
+        (3, 10_000_000),
+        (3, 1_000_000),
+        (3, 100_000),
+        (4, 10_000),
+        (4, 1000),
+        (5, 100),
+        (5, 10),
+        (5, 1),
+    ];
     LAYOUTS[usize::from(digits.min(Time::MAX_DIGITS))]
 }

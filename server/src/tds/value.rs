@@ -32,7 +32,9 @@ enum Framing {
 impl Form {
     pub(super) fn of(ty: Type) -> Self {
         let time = |extra: usize| Framing::Small((time_layout(ty.scale()).0 + extra) as u8);
-        let short = |bytes: usize| if bytes <= MAX_SHORT_BYTES { Framing::Short(bytes) } else { Framing::Chunks };
+        let short = |bytes: usize| {
+            if bytes <= MAX_SHORT_BYTES { Framing::Short(bytes) } else { Framing::Chunks }
+        };
         let (code, framing) = match ty {
             Type::Bit => (BIT, Framing::Small(1)),
             Type::TinyInt => (INT, Framing::Small(1)),
@@ -73,20 +75,26 @@ impl Form {
     /// The user type, the flags and the type, as a column and an output parameter both have them.
     pub(super) fn put_description(self, nullable: bool, collation: Collation, out: &mut Vec<u8>) {
         put(out, if self.ty == Type::RowVersion { 80 } else { 0 }, 4);
-        put(out, u64::from(nullable) | u64::from(collation == Collation::Binary) << 1, 2);
+        put(out, u64::from(nullable) | u64::from(collation != Collation::CaseInsensitive) << 1, 2);
         out.push(self.code);
         match (self.code, self.framing) {
             (DATE, _) => {}
             (XML, _) => out.push(0),
             (TIME | DATETIME2 | DATETIMEOFFSET, _) => out.push(self.ty.scale()),
-            (DECIMAL, Framing::Small(len)) => out.extend([len, self.ty.precision().unwrap_or_default(), self.ty.scale()]),
+            (DECIMAL, Framing::Small(len)) => {
+                out.extend([len, self.ty.precision().unwrap_or_default(), self.ty.scale()])
+            }
             (_, Framing::Small(len)) => out.push(len),
             (_, Framing::Short(len)) => put(out, len as u64, 2),
             (_, Framing::Chunks) => put(out, NO_LENGTH as u64, 2),
             (_, Framing::Legacy) => put(out, 0x7FFF_FFFE, 4),
         }
         if matches!(self.code, NCHAR | NVARCHAR | NTEXT) {
-            out.extend(if collation == Collation::Binary { BY_BYTES } else { IGNORING_CASE });
+            out.extend(if collation == Collation::CaseInsensitive {
+                IGNORING_CASE
+            } else {
+                BY_BYTES
+            });
         }
         if let Framing::Legacy = self.framing {
             // Its table's name: one part, which is empty.
@@ -132,7 +140,8 @@ impl Form {
 
     #[inline]
     fn put_small(self, value: &Value<'_>, len: usize, out: &mut Vec<u8>) -> Option<()> {
-        let put_signed = |out: &mut Vec<u8>, number: i64, len| put(out, number.cast_unsigned(), len);
+        let put_signed =
+            |out: &mut Vec<u8>, number: i64, len| put(out, number.cast_unsigned(), len);
         let put_time = |out: &mut Vec<u8>, time: Time| {
             let (len, unit) = time_layout(self.ty.scale());
             put_signed(out, time.ticks() / unit, len);
@@ -144,7 +153,9 @@ impl Form {
         match (self.code, value) {
             (BIT, &Value::Bit(bit)) => out.push(bit.into()),
             (INT, &Value::Int(number)) => put_signed(out, number, len),
-            (FLOAT, &Value::Float(number)) if len == 4 => put(out, (number as f32).to_bits().into(), 4),
+            (FLOAT, &Value::Float(number)) if len == 4 => {
+                put(out, (number as f32).to_bits().into(), 4)
+            }
             (FLOAT, &Value::Float(number)) => put(out, number.to_bits(), 8),
             (MONEY, Value::Decimal(number)) => {
                 let units = number.rescale(4)?.mantissa as u64;
@@ -158,7 +169,11 @@ impl Form {
             (DATETIME, Value::DateTime(instant)) => {
                 let steps = instant.to_300ths();
                 put_signed(out, steps.div_euclid(STEPS_PER_DAY) - DATETIME_EPOCH, len / 2);
-                put_signed(out, steps.rem_euclid(STEPS_PER_DAY) / if len == 4 { 300 * 60 } else { 1 }, len / 2);
+                put_signed(
+                    out,
+                    steps.rem_euclid(STEPS_PER_DAY) / if len == 4 { 300 * 60 } else { 1 },
+                    len / 2,
+                );
             }
             (DATE, Value::Date(date)) => put_signed(out, i64::from(date.days()) - DATE_EPOCH, 3),
             (TIME, &Value::Time(time)) => put_time(out, time),

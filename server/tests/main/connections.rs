@@ -31,7 +31,10 @@ fn a_login_has_only_its_own_rights() {
     .unwrap();
     let mut reader = fixture.log_in("reader", "neap tide 1").unwrap();
     let changes = "SELECT COUNT(*) FROM cdc.fn_cdc_get_all_changes_dbo_t(sys.fn_cdc_get_min_lsn('dbo_t'), sys.fn_cdc_get_max_lsn(), 'all')";
-    assert_eq!((code(reader.batch("DELETE t")), code(reader.batch(changes))), (Some(229), Some(229)));
+    assert_eq!(
+        (code(reader.batch("DELETE t")), code(reader.batch(changes))),
+        (Some(229), Some(229))
+    );
     sa.batch("ALTER ROLE gate ADD MEMBER reader").unwrap();
     assert_eq!(reader.int(changes), 1);
 }
@@ -47,7 +50,8 @@ fn where_encryption_is_required_a_clear_login_is_never_read() {
 
 #[test]
 fn the_limits_are_enforced() {
-    let fixture = Fixture::with(Config { max_connections: 2, max_request_bytes: 1000, ..Config::default() });
+    let fixture =
+        Fixture::with(Config { max_connections: 2, max_request_bytes: 1000, ..Config::default() });
     let (mut first, mut second) = (fixture.sa(), fixture.sa());
     assert_eq!(code(fixture.log_in("sa", PASSWORD)), Some(17809));
     first.send_batch(1, &" ".repeat(600));
@@ -55,7 +59,8 @@ fn the_limits_are_enforced() {
     assert!(is_closed(&mut first.socket));
     assert_eq!(second.int("SELECT 1"), 1);
 
-    let impatient = Fixture::with(Config { login_timeout: Duration::from_millis(1), ..Config::default() });
+    let impatient =
+        Fixture::with(Config { login_timeout: Duration::from_millis(1), ..Config::default() });
     assert!(is_closed(&mut impatient.socket()));
 }
 

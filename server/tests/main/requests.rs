@@ -23,13 +23,23 @@ fn changes_come_over_the_wire() {
     let fixture = Fixture::new();
     let mut client = fixture.sa();
     client.batch("CREATE TABLE t (id int PRIMARY KEY, v varchar(9)) EXEC sp_cdc_enable_db EXEC sp_cdc_enable_table 'dbo', 't', @role_name = NULL").unwrap();
-    let counts = block_on(client.driver.execute("INSERT t VALUES (1, @P1), (2, @P1) UPDATE t SET v = 'ebb' WHERE id = 2", &[&"flood"]));
+    let counts = block_on(client.driver.execute(
+        "INSERT t VALUES (1, @P1), (2, @P1) UPDATE t SET v = 'ebb' WHERE id = 2",
+        &[&"flood"],
+    ));
     assert_eq!(counts.unwrap().total(), 3);
 
-    let range = client.query("SELECT sys.fn_cdc_get_min_lsn('dbo_t'), sys.fn_cdc_get_max_lsn()", &[]);
+    let range =
+        client.query("SELECT sys.fn_cdc_get_min_lsn('dbo_t'), sys.fn_cdc_get_max_lsn()", &[]);
     let (from, to): (&[u8], &[u8]) = (range[0].get(0).unwrap(), range[0].get(1).unwrap());
-    let changes = client.query("SELECT * FROM cdc.fn_cdc_get_all_changes_dbo_t(@P1, @P2, 'all update old')", &[&from, &to]);
-    let seen: Vec<(i32, &str)> = changes.iter().map(|row| (row.get("__$operation").unwrap(), row.get("v").unwrap())).collect();
+    let changes = client.query(
+        "SELECT * FROM cdc.fn_cdc_get_all_changes_dbo_t(@P1, @P2, 'all update old')",
+        &[&from, &to],
+    );
+    let seen: Vec<(i32, &str)> = changes
+        .iter()
+        .map(|row| (row.get("__$operation").unwrap(), row.get("v").unwrap()))
+        .collect();
     assert_eq!(seen, [(2, "flood"), (2, "flood"), (3, "flood"), (4, "ebb")]);
 }
 
@@ -37,9 +47,12 @@ fn changes_come_over_the_wire() {
 fn every_type_goes_both_ways() {
     let fixture = Fixture::new();
     let mut client = fixture.sa();
-    let samples = include_str!("../../interop/types.tsv").lines().filter_map(|line| line.split_once('\t'));
+    let samples =
+        include_str!("../../interop/types.tsv").lines().filter_map(|line| line.split_once('\t'));
     for (ty, literal) in samples {
-        client.batch(&format!("DROP TABLE IF EXISTS t CREATE TABLE t (id int PRIMARY KEY, v {ty})")).unwrap();
+        client
+            .batch(&format!("DROP TABLE IF EXISTS t CREATE TABLE t (id int PRIMARY KEY, v {ty})"))
+            .unwrap();
         client.batch(&format!("INSERT t VALUES (1, {literal}), (2, NULL)")).unwrap();
         let sent = client.query("SELECT v FROM t", &[]);
         for row in sent {
@@ -56,7 +69,9 @@ fn every_type_goes_both_ways() {
 fn an_error_keeps_its_number_and_its_connection() {
     let fixture = Fixture::new();
     let mut client = fixture.sa();
-    let Err(tiberius::error::Error::Server(error)) = client.batch("SELECT 1\nSELECT 1 / 0") else { panic!("no error came") };
+    let Err(tiberius::error::Error::Server(error)) = client.batch("SELECT 1\nSELECT 1 / 0") else {
+        panic!("no error came")
+    };
     assert_eq!((error.code(), error.class(), error.line()), (8134, 16, 2));
     assert_eq!(code(client.batch("SELECT * FROM nowhere")), Some(208));
     assert_eq!(client.int("PRINT 'still here' SELECT 7"), 7);
@@ -78,8 +93,14 @@ fn a_call_by_name_returns_its_code_and_outputs() {
     let mut client = fixture.sa();
     client.batch("CREATE PROC twice @n int OUTPUT AS SET @n *= 2 RETURN 5").unwrap();
     let output_of_21 = [0, 1, 0x26, 4, 4, 21, 0, 0, 0];
-    send(&mut client.socket, 0x03, 1, &[&NO_HEADERS[..], &[5, 0], &utf16("twice"), &[0, 0], &output_of_21].concat());
-    let (status, value) = ([0x79, 5, 0, 0, 0], [0xAC, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0x26, 4, 4, 42, 0, 0, 0]);
+    send(
+        &mut client.socket,
+        0x03,
+        1,
+        &[&NO_HEADERS[..], &[5, 0], &utf16("twice"), &[0, 0], &output_of_21].concat(),
+    );
+    let (status, value) =
+        ([0x79, 5, 0, 0, 0], [0xAC, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0x26, 4, 4, 42, 0, 0, 0]);
     let done = [0xFE, 0, 0, 0xE0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
     assert!(receive(&mut client.socket).ends_with(&[&status[..], &value, &done].concat()));
 }
@@ -95,12 +116,18 @@ fn transaction_requests_quote_their_names() {
         send(&mut client.socket, 0x0E, 1, payload);
         receive(&mut client.socket)
     };
-    assert_eq!(request(&mut client, &[&NO_HEADERS[..], &[5, 0, 4, 0]].concat())[..4], [0xE3, 11, 0, 8]);
+    assert_eq!(
+        request(&mut client, &[&NO_HEADERS[..], &[5, 0, 4, 0]].concat())[..4],
+        [0xE3, 11, 0, 8]
+    );
     client.batch("INSERT t VALUES (1)").unwrap();
     request(&mut client, &named(9));
     client.batch("INSERT t VALUES (2)").unwrap();
     request(&mut client, &named(8));
-    assert_eq!(request(&mut client, &[&NO_HEADERS[..], &[7, 0, 0, 0]].concat())[..4], [0xE3, 11, 0, 9]);
+    assert_eq!(
+        request(&mut client, &[&NO_HEADERS[..], &[7, 0, 0, 0]].concat())[..4],
+        [0xE3, 11, 0, 9]
+    );
     assert_eq!(fixture.sa().int("SELECT SUM(id) FROM t"), 1);
 }
 

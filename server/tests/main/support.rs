@@ -25,7 +25,9 @@ impl Fixture {
     pub(crate) fn with(config: Config) -> Self {
         let store = Store::open_with("store", Options::in_memory()).unwrap();
         ensure_sa_password(&store, Some(PASSWORD)).unwrap();
-        let server = Server::start(&store, Config { listen: "127.0.0.1:0".parse().unwrap(), ..config }).unwrap();
+        let server =
+            Server::start(&store, Config { listen: "127.0.0.1:0".parse().unwrap(), ..config })
+                .unwrap();
         Self { server, store }
     }
 
@@ -40,7 +42,8 @@ impl Fixture {
         let (mut config, socket) = (tiberius::Config::new(), self.socket());
         config.authentication(AuthMethod::sql_server(user, password));
         config.encryption(EncryptionLevel::NotSupported);
-        let driver = block_on(tiberius::Client::connect(config, AssertAsync::new(socket.try_clone()?)))?;
+        let driver =
+            block_on(tiberius::Client::connect(config, AssertAsync::new(socket.try_clone()?)))?;
         Ok(Client { driver, socket })
     }
 
@@ -61,7 +64,8 @@ impl Client {
     }
 
     pub(crate) fn query(&mut self, sql: &str, parameters: &[&dyn ToSql]) -> Vec<Row> {
-        block_on(async { self.driver.query(sql, parameters).await?.into_first_result().await }).unwrap()
+        block_on(async { self.driver.query(sql, parameters).await?.into_first_result().await })
+            .unwrap()
     }
 
     pub(crate) fn int(&mut self, sql: &str) -> i32 {
@@ -89,7 +93,10 @@ pub(crate) fn receive(socket: &mut TcpStream) -> Vec<u8> {
     let (mut payload, mut header) = (Vec::new(), [0; 8]);
     while header[1] & 1 == 0 {
         socket.read_exact(&mut header).unwrap();
-        socket.take(u64::from(u16::from_be_bytes([header[2], header[3]])) - 8).read_to_end(&mut payload).unwrap();
+        socket
+            .take(u64::from(u16::from_be_bytes([header[2], header[3]])) - 8)
+            .read_to_end(&mut payload)
+            .unwrap();
     }
     payload
 }
@@ -99,7 +106,9 @@ pub(crate) fn mentions(payload: &[u8], text: &str) -> bool {
 }
 
 pub(crate) fn is_closed(socket: &mut TcpStream) -> bool {
-    socket.read(&mut [0]).map_or_else(|error| error.kind() == std::io::ErrorKind::ConnectionReset, |read| read == 0)
+    socket
+        .read(&mut [0])
+        .map_or_else(|error| error.kind() == std::io::ErrorKind::ConnectionReset, |read| read == 0)
 }
 
 pub(crate) fn code<T>(outcome: tiberius::Result<T>) -> Option<u32> {

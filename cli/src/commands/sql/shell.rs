@@ -36,11 +36,14 @@ pub(super) fn run(
     // History is a convenience: the shell works where it cannot be read or written.
     history.iter().for_each(|path| drop(editor.load_history(path)));
     let canceller = session.canceller();
-    ctrlc::set_handler(move || {
-        // The terminal has echoed ^C, and what follows belongs on the next line.
-        console::say("");
-        canceller.cancel();
-    })?;
+    let mut interrupts = signal_hook::iterator::Signals::new([signal_hook::consts::SIGINT])?;
+    std::thread::spawn(move || {
+        for _ in &mut interrupts {
+            // The terminal has echoed ^C, and what follows belongs on the next line.
+            console::say("");
+            canceller.cancel();
+        }
+    });
     printer.counts_queries = true;
     console::say("End a batch with ; or GO. Tab completes a name, Ctrl-C cancels, Ctrl-D leaves.");
 
