@@ -7,6 +7,7 @@
 mod access;
 mod changes;
 mod commits;
+mod consumers;
 mod metadata;
 mod monitor;
 mod object;
@@ -20,6 +21,7 @@ use rowtide::Lsn;
 use rowtide::types::{Type, Value};
 
 pub(crate) use access::LastInstance;
+pub(crate) use commits::bind_view;
 pub(crate) use monitor::VIEWS;
 pub(crate) use object::Object;
 pub(crate) use procedures::PROCEDURES;

@@ -1,17 +1,21 @@
-//! The two views of what capture has been doing.
+//! The views of what capture has been doing.
 
 use rowtide::Lsn;
 use rowtide::cdc::{Capture, ScanSession};
 
+use super::consumers::CONSUMERS;
 use crate::error::SCAN_FAILED;
 use crate::security::Permission;
 use crate::system::{Inquiry, RowSet, View, rowset};
 use crate::{Error, Result};
 
-pub(crate) const VIEWS: &[View] =
-    &[View::sys("dm_cdc_log_scan_sessions", SESSIONS), View::sys("dm_cdc_errors", ERRORS)];
+pub(crate) const VIEWS: &[View] = &[
+    View::sys("dm_cdc_log_scan_sessions", SESSIONS),
+    View::sys("dm_cdc_errors", ERRORS),
+    View::sys("dm_cdc_consumers", CONSUMERS),
+];
 
-fn capture<'a>(q: &Inquiry<'a>) -> Result<&'a Capture> {
+pub(super) fn capture<'a>(q: &Inquiry<'a>) -> Result<&'a Capture> {
     if q.may(Permission::ViewDatabaseState)? {
         return Ok(q.store().cdc());
     }

@@ -54,6 +54,11 @@ pub(crate) fn table(
     if let Some(object) = cdc::Object::find(catalog, database, schema, &name.name)? {
         return object.bind(catalog, Viewer::new(catalog, caller, database)?).map(Some);
     }
+    if let Some(bind) = cdc::bind_view(schema, &name.name)
+        && ddl::database(catalog, database)?.is_some()
+    {
+        return Ok(Some(bind(Viewer::new(catalog, caller, database)?)));
+    }
     match views::all().find(|view| view.is_called(schema, &name.name)) {
         Some(view) if ddl::database(catalog, database)?.is_some() => {
             Ok(Some(view.rows.bind(Viewer::new(catalog, caller, database)?)))

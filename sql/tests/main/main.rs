@@ -2,6 +2,7 @@
 
 mod cdc;
 mod differential;
+mod feeds;
 mod golden;
 mod plans;
 mod security;

@@ -1,5 +1,6 @@
-//! The sixteen `sys.sp_cdc_*` procedures. Each makes its checks in SQL Server's order.
+//! The `sys.sp_cdc_*` procedures. SQL Server's sixteen make their checks in its order.
 
+mod consumers;
 mod enable;
 mod help;
 mod jobs;
@@ -15,6 +16,7 @@ use crate::session::{Call, SystemProcedure};
 use crate::{Error, Result};
 
 pub(crate) const PROCEDURES: &[&[SystemProcedure]] = &[
+    consumers::PROCEDURES,
     enable::PROCEDURES,
     help::PROCEDURES,
     jobs::PROCEDURES,
