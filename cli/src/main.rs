@@ -7,6 +7,7 @@ mod console;
 mod failure;
 mod output;
 mod progress;
+mod span;
 mod store;
 
 use std::process::ExitCode;
@@ -26,6 +27,7 @@ Examples:
   rowtide import shop orders monday.csv --key id
   rowtide import shop orders tuesday.csv --mode sync
   rowtide changes shop orders --net
+  rowtide tail shop --follow
   rowtide sql shop -c 'SELECT * FROM orders'
 
 Exit status: 0, 1 for a failure, 2 for a wrong call.";

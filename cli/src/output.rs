@@ -1,7 +1,7 @@
 //! The options that say where results go and in which format.
 
 use std::fs::File;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
@@ -75,20 +75,32 @@ impl OutputArgs {
     }
 
     pub(crate) fn open_as(&self, format: Format) -> Result<ResultWriter<'static>, Failure> {
+        Ok(ResultWriter::new(format, self.sink(format)?))
+    }
+
+    /// Opens the destination for what will be written in `format`.
+    pub(crate) fn sink(&self, format: Format) -> Result<Box<dyn Write + Send>, Failure> {
         if let Some(path) = self.file() {
             let cannot_create =
                 |error| Failure::Error(format!("cannot create {}: {error}", path.display()));
-            return Ok(ResultWriter::new(format, File::create(path).map_err(cannot_create)?));
+            return Ok(Box::new(File::create(path).map_err(cannot_create)?));
         }
         match format {
             Format::Parquet | Format::Arrow if self.is_terminal() => Err(Failure::Usage(
                 "that format is not text; write it to a file with -o FILE".to_owned(),
             )),
             Format::Csv(_) | Format::JsonLines if self.is_terminal() => {
-                Ok(ResultWriter::new(format, Escaped(io::stdout())))
+                Ok(Box::new(Escaped(io::stdout())))
             }
-            _ => Ok(ResultWriter::new(format, io::stdout())),
+            _ => Ok(Box::new(io::stdout())),
         }
+    }
+
+    /// If results go to a file on a disk, puts what has been written there.
+    pub(crate) fn make_durable(&self) -> io::Result<()> {
+        self.file()
+            .filter(|path| path.is_file())
+            .map_or(Ok(()), |path| File::open(path)?.sync_all())
     }
 
     fn file(&self) -> Option<&Path> {

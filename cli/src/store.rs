@@ -1,15 +1,32 @@
 //! Opening the store that a command names, and finding things in it.
 
 use std::path::Path;
+use std::time::Duration;
 
+use clap::Args;
 use rowtide::cdc::Instance;
 use rowtide::{Access, Changes, Error, Options, Store};
 use rowtide_io::Suggestion;
 
 use crate::failure::Failure;
+use crate::span;
+
+/// For the commands that write.
+#[derive(Args)]
+pub(crate) struct WaitArgs {
+    /// If another process is writing to the store, wait this long for it to end, such as 30s or 5m
+    #[arg(long, value_name = "TIME", default_value = "0s", value_parser = span::parse)]
+    wait: Duration,
+}
+
+impl WaitArgs {
+    pub(crate) fn open(&self, path: &Path, access: Access) -> Result<Store, Failure> {
+        Ok(Store::open_with(path, Options { access, lock_wait: self.wait, ..Options::default() })?)
+    }
+}
 
 pub(crate) fn open(path: &Path, access: Access) -> Result<Store, Failure> {
-    Ok(Store::open_with(path, Options { access, ..Options::default() })?)
+    WaitArgs { wait: Duration::ZERO }.open(path, access)
 }
 
 /// The changes of a table or a capture instance; for a mistyped name, an error that offers the right one.

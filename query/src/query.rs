@@ -75,7 +75,11 @@ impl<K: sealed::Kind> Query<K> {
     /// Gives only these columns of the result, by their places in what would be its schema. With
     /// none, the batches still count their rows.
     pub fn project(self, positions: impl IntoIterator<Item = usize>) -> Self {
-        Self { projection: Some(positions.into_iter().collect()), ..self }
+        let earlier = self.projection.as_deref();
+        let place = |at: usize| {
+            earlier.map_or(at, |earlier| earlier.get(at).copied().unwrap_or(usize::MAX))
+        };
+        Self { projection: Some(positions.into_iter().map(place).collect()), ..self }
     }
 
     /// Leaves out the updates that changed none of these columns. Inserts and deletes stay.
@@ -117,6 +121,11 @@ impl<K: sealed::Kind> Query<K> {
     /// Runs the query over the commits in `range`.
     pub fn read(&self, range: impl RangeBounds<Lsn>) -> Result<Batches> {
         self.read_in(&self.changes.view()?, range)
+    }
+
+    /// Pins the instance's changes as they now stand, for [`read_in`](Self::read_in).
+    pub fn view(&self) -> Result<View> {
+        self.changes.view()
     }
 
     /// Runs the query on a view of its instance that the caller took, so that several reads agree.

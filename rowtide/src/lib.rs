@@ -54,3 +54,7 @@ pub mod cdc {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/embedding.md")]
 struct EmbeddingGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/feeds.md")]
+struct FeedsGuide;

@@ -64,6 +64,9 @@ pub(crate) struct Import {
 
     #[command(flatten)]
     reading: Reading,
+
+    #[command(flatten)]
+    lock: store::WaitArgs,
 }
 
 #[derive(Args)]
@@ -139,7 +142,7 @@ impl Import {
 
         let is_new = fs::symlink_metadata(&self.store)
             .is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
-        let store = store::open(&self.store, Access::Create)?;
+        let store = self.lock.open(&self.store, Access::Create)?;
         rowtide_sql::attach_rules(&store);
         let mut bar = progress::Progress::new();
         let outcome = self.import(&store, input, &mut bar);

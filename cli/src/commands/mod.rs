@@ -3,10 +3,14 @@
 mod backup;
 mod changes;
 mod completions;
+mod consumer;
+mod export;
 mod import;
 mod salvage;
 mod serve;
 mod sql;
+mod status;
+mod tail;
 mod verify;
 
 use clap::Subcommand;
@@ -18,6 +22,10 @@ pub(crate) enum Command {
     Import(import::Import),
     Changes(changes::Changes),
     Serve(serve::Serve),
+    Tail(tail::Tail),
+    Consumer(consumer::Consumer),
+    Export(export::Export),
+    Status(status::Status),
     Verify(verify::Verify),
     Backup(backup::Backup),
     Salvage(salvage::Salvage),
@@ -31,6 +39,10 @@ impl Command {
             Self::Import(command) => command.run(),
             Self::Changes(command) => command.run(),
             Self::Serve(command) => command.run(),
+            Self::Tail(command) => command.run(),
+            Self::Consumer(command) => command.run(),
+            Self::Export(command) => command.run(),
+            Self::Status(command) => command.run(),
             Self::Verify(command) => command.run(),
             Self::Backup(command) => command.run(),
             Self::Salvage(command) => command.run(),

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod changes;
+mod feeds;
 mod import;
 mod manual;
 mod shell;

@@ -40,18 +40,7 @@ impl LineFormat for JsonLines {
             for (column, (ty, prefix)) in columns.iter().zip(&self.members) {
                 out.extend_from_slice(prefix);
                 column.load(row, &mut value)?;
-                match &value {
-                    Value::Null => out.extend_from_slice(b"null"),
-                    Value::Bit(bit) => out.extend_from_slice(if *bit { b"true" } else { b"false" }),
-                    Value::Text(text) => write_string(text, out)?,
-                    number @ (Value::Int(_) | Value::Decimal(_)) => ty.write_text(number, out),
-                    number @ Value::Float(float) if float.is_finite() => ty.write_text(number, out),
-                    other => {
-                        out.push(b'"');
-                        ty.write_text(other, out);
-                        out.push(b'"');
-                    }
-                }
+                write_value(*ty, &value, out)?;
             }
             out.extend_from_slice(b"}\n");
         }
@@ -59,6 +48,23 @@ impl LineFormat for JsonLines {
     }
 }
 
-fn write_string(text: &str, out: &mut Vec<u8>) -> io::Result<()> {
+#[inline]
+pub(super) fn write_value(ty: Type, value: &Value<'_>, out: &mut Vec<u8>) -> io::Result<()> {
+    match value {
+        Value::Null => out.extend_from_slice(b"null"),
+        Value::Bit(bit) => out.extend_from_slice(if *bit { b"true" } else { b"false" }),
+        Value::Text(text) => write_string(text, out)?,
+        number @ (Value::Int(_) | Value::Decimal(_)) => ty.write_text(number, out),
+        number @ Value::Float(float) if float.is_finite() => ty.write_text(number, out),
+        other => {
+            out.push(b'"');
+            ty.write_text(other, out);
+            out.push(b'"');
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn write_string(text: &str, out: &mut Vec<u8>) -> io::Result<()> {
     Ok(serde_json::to_writer(out, text)?)
 }

@@ -2,6 +2,8 @@
 
 mod columnar;
 mod csv;
+mod events;
+mod feed;
 mod grid;
 mod jsonl;
 mod lines;
@@ -18,6 +20,7 @@ use rowtide::types::arrow::ColumnReader;
 use rowtide::types::{Type, ValueError, fold_name};
 
 use crate::Formulas;
+pub use feed::FeedWriter;
 pub use narrator::{ChangedColumn, Narrator};
 pub use terminal::{Look, printable};
 
@@ -52,6 +55,9 @@ pub enum OutputError {
         "a Parquet or Arrow file holds one set of columns, but the results have several; write each to its own file, or use csv or jsonl"
     )]
     SeveralSchemas,
+    /// A feed's rows could not be read as values.
+    #[error(transparent)]
+    Feed(#[from] rowtide::QueryError),
     /// The Parquet or Arrow library refused the data.
     #[error("cannot encode the output: {0}")]
     Encoding(String),

@@ -61,6 +61,12 @@ impl<'a> Narrator<'a> {
         Ok(())
     }
 
+    /// Writes a line that is no change.
+    pub fn remark(&mut self, text: &str) -> Result<()> {
+        write!(self.out, "{GAP}{}", self.look.paint(FAINT, "--    "))?;
+        self.flow(std::iter::once(vec![(FAINT, printable(text).into_owned())]))
+    }
+
     /// Writes one change. `table` tells the tables of a feed apart.
     pub fn change(
         &mut self,

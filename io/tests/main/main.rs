@@ -1,5 +1,6 @@
 //! Files in and out, through the public API.
 
+mod export;
 mod inference;
 mod modes;
 mod output;

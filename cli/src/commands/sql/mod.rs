@@ -59,6 +59,9 @@ pub(crate) struct Sql {
 
     #[command(flatten)]
     output: OutputArgs,
+
+    #[command(flatten)]
+    lock: store::WaitArgs,
 }
 
 impl Sql {
@@ -66,10 +69,9 @@ impl Sql {
         // A script that cannot be read must not leave the ones before it half applied.
         let scripts = self.scripts()?;
         let writer = self.output.open()?;
-        let store = store::open(
-            &self.store,
-            if self.read_only { Access::ReadOnly } else { Access::Create },
-        )?;
+        let store = self
+            .lock
+            .open(&self.store, if self.read_only { Access::ReadOnly } else { Access::Create })?;
         let mut session = Session::new(&store);
         session.set_on_error(if self.keep_going { OnError::Continue } else { OnError::Stop });
         if let Some(database) = &self.database {
