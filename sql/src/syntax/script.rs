@@ -22,7 +22,7 @@ pub fn batches(script: &str) -> impl Iterator<Item = ScriptBatch<'_>> {
     let (mut start, mut first_line) = (0, 1);
     std::iter::from_fn(move || {
         let mut previous: Option<Token<'_>> = None;
-        while let Some(token) = tokens.next() {
+        for token in tokens.by_ref() {
             if token.offset < start {
                 continue;
             }

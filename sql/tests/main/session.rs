@@ -200,3 +200,13 @@ fn the_largest_statements_run_on_a_small_stack() {
     };
     thread::Builder::new().stack_size(1 << 20).spawn(run).unwrap().join().unwrap();
 }
+
+#[test]
+fn a_session_moves_between_threads_with_its_open_transaction() {
+    let (_store, mut session) = shop();
+    let insert = session.prepare("INSERT t (id) VALUES (@id)", "@id int").unwrap();
+    session.execute("BEGIN TRAN", ()).unwrap();
+    let moved = thread::spawn(move || session.execute_prepared(&insert, 1).map(|_| session));
+    let mut session = moved.join().unwrap().unwrap();
+    assert_eq!(one(&mut session, "COMMIT SELECT COUNT(*) FROM t"), Value::Int(1));
+}

@@ -30,6 +30,9 @@ use super::lexer::{Kind, Lexer, Token};
 use super::{DoubleQuotes, MAX_NESTING, Source};
 use crate::{Result, stack};
 
+/// A phrase, and the node that is made of what follows it.
+type Opener<Part, Node> = (&'static str, fn(Part) -> Node);
+
 pub(super) struct Parser<'a> {
     source: &'a str,
     tokens: Vec<Token<'a>>,

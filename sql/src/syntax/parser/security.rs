@@ -1,6 +1,6 @@
 //! Logins, users, roles and permissions.
 
-use super::Parser;
+use super::{Opener, Parser};
 use crate::Result;
 use crate::syntax::ast::{LoginOptions, Membership, Permit, PermitAction, Securable, Security};
 
@@ -146,7 +146,7 @@ impl Parser<'_> {
     }
 
     fn securable(&mut self) -> Result<Securable> {
-        let classes: [(&str, fn(String) -> Securable); 4] = [
+        let classes: [Opener<String, Securable>; 4] = [
             ("SCHEMA ::", Securable::Schema),
             ("DATABASE ::", Securable::Database),
             ("USER ::", Securable::User),

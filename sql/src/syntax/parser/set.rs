@@ -3,8 +3,8 @@
 //! An option is honoured, or accepted in the one position in which Rowtide always works, or dropped
 //! because it changes no result. Anything else is refused.
 
-use super::Parser;
 use super::scope::Owner;
+use super::{Opener, Parser};
 use crate::Result;
 use crate::syntax::DoubleQuotes;
 use crate::syntax::ast::{Expr, IsolationLevel, Setting, StatementKind, Switch};
@@ -70,7 +70,7 @@ impl Parser<'_> {
     }
 
     fn settings(&mut self) -> Result<Vec<Setting>> {
-        let valued: [(&str, fn(Expr) -> Setting); 7] = [
+        let valued: [Opener<Expr, Setting>; 7] = [
             ("ROWCOUNT", Setting::RowCount),
             ("DATEFORMAT", Setting::DateFormat),
             ("DATEFIRST", Setting::DateFirst),
