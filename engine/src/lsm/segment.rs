@@ -7,6 +7,7 @@
 //! footer
 //! ```
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rkyv::{Archive, Deserialize, Serialize};
@@ -61,9 +62,29 @@ struct Footer {
     last_key: Vec<u8>,
 }
 
+/// Where a thread's last look-up ended. Statements over many rows look keys up in order, and then
+/// the next entry, which is in cache, answers without the hash table, which is not.
+#[derive(Clone, Copy)]
+struct Finger {
+    /// A segment's `serial`.
+    segment: u64,
+    /// The offset after the entry that was found.
+    next: usize,
+    /// Whether that entry followed the one found before it.
+    in_order: bool,
+}
+
+thread_local! {
+    static FINGER: Cell<Finger> = const { Cell::new(Finger { segment: 0, next: 0, in_order: false }) };
+}
+
+static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
+
 #[derive(Debug)]
 pub(crate) struct Segment {
     file: SealedFile,
+    /// Tells it from every other segment that this process has opened, in any store.
+    serial: u64,
     pub(super) first: Fence,
     pub(super) last: Fence,
     offsets_start: usize,
@@ -89,6 +110,7 @@ impl Segment {
         }
         Ok(Self {
             file,
+            serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed),
             first: Fence::new(footer.first_key),
             last: Fence::new(footer.last_key),
             offsets_start,
@@ -125,6 +147,27 @@ impl Segment {
 
     #[inline]
     pub(super) fn get(&self, probe: &Probe<'_>) -> Result<Option<&[u8]>> {
+        let finger = FINGER.get();
+        let next = (finger.segment == self.serial).then_some(finger.next);
+        let mut found = None;
+        if let Some(offset) = next.filter(|&offset| finger.in_order && offset < self.offsets_start)
+        {
+            let entry = self.entry_at(offset)?;
+            found = (entry.key == probe.key).then_some((offset, entry.value));
+        }
+        if found.is_none() {
+            found = self.find(probe)?;
+        }
+        let Some((offset, value)) = found else { return Ok(None) };
+        let end =
+            offset + (HEADER_BYTES + probe.key.len() + value.len()).next_multiple_of(ALIGNMENT);
+        FINGER.set(Finger { segment: self.serial, next: end, in_order: next == Some(offset) });
+        Ok(Some(value))
+    }
+
+    /// The offset and the value of a key's entry, by the hash table.
+    #[inline]
+    fn find(&self, probe: &Probe<'_>) -> Result<Option<(usize, &[u8])>> {
         for index in slot::sequence(probe.hash, self.slots) {
             let slot = Slot(self.word(self.slots_start, index)?);
             if slot.is_empty() {
@@ -133,7 +176,7 @@ impl Segment {
             if let Some(offset) = slot.candidate(probe.hash) {
                 let entry = self.entry_at(offset)?;
                 if entry.key == probe.key {
-                    return Ok(Some(entry.value));
+                    return Ok(Some((offset, entry.value)));
                 }
             }
         }
@@ -185,7 +228,7 @@ impl Segment {
             let Entry { key, value } = entry?;
             let in_order =
                 previous < Some(key) && self.first_key() <= key && key <= self.last_key();
-            if !in_order || self.get(&Probe::new(key))? != Some(value) {
+            if !in_order || self.find(&Probe::new(key))?.map(|found| found.1) != Some(value) {
                 return Err(Error::corrupt(
                     self.file.path(),
                     "its entries are out of order, or missing from its hash table",

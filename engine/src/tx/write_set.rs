@@ -119,7 +119,8 @@ pub(crate) struct WriteSet {
     hashes: Vec<u64>,
     offsets: Vec<u32>,
     shadowed: Vec<Option<u32>>,
-    /// The number of each key's newest operation in memory.
+    /// The number of each key's newest operation in memory. While the keys come in ascending order,
+    /// as they do from a statement over many rows, it stays empty and `offsets` is searched instead.
     newest: HashTable<u32>,
     sorted: SortedView,
     /// Oldest first, each with the chunks that it holds.
@@ -186,12 +187,35 @@ impl WriteSet {
         let operation = |number: u32| {
             InMemory(&self.pending.operations).operation(self.offsets[number as usize] as usize).0
         };
-        if let Some(&number) =
-            self.newest.find(probe.hash, |&number| operation(number).key == probe.key)
-        {
+        let found = if self.newest.is_empty() {
+            self.find_ascending(probe.key)
+        } else {
+            self.newest.find(probe.hash, |&number| operation(number).key == probe.key).copied()
+        };
+        if let Some(number) = found {
             return Ok(Some(operation(number).after));
         }
         self.runs().find_map(|run| run.get(probe).transpose()).transpose()
+    }
+
+    #[inline]
+    fn key_at(&self, offset: u32) -> &[u8] {
+        InMemory(&self.pending.operations).key_at(offset as usize).0
+    }
+
+    /// Whether a key is above that of the last operation in memory.
+    #[inline]
+    fn ascends_to(&self, key: &[u8]) -> bool {
+        self.offsets.last().is_none_or(|&last| self.key_at(last) < key)
+    }
+
+    #[inline]
+    fn find_ascending(&self, key: &[u8]) -> Option<u32> {
+        if self.ascends_to(key) || key < self.key_at(self.offsets[0]) {
+            return None;
+        }
+        let number = self.offsets.binary_search_by(|&offset| self.key_at(offset).cmp(key)).ok()?;
+        Some(number as u32)
     }
 
     /// Sources for a merge, newest first.
@@ -210,7 +234,13 @@ impl WriteSet {
         hash: u64,
         spill: &Spill,
     ) -> Result<()> {
+        let ascends = self.newest.is_empty() && self.ascends_to(operation.key);
         let Self { pending, hashes, offsets, .. } = self;
+        if !ascends && self.newest.is_empty() {
+            for (number, &hash) in (0..).zip(hashes.iter()) {
+                self.newest.insert_unique(hash, number, |&other| hashes[other as usize]);
+            }
+        }
         let offset = pending.operations.len();
         let ordinal = pending.row_operations;
         if let Change::Row(_) = operation.change {
@@ -227,15 +257,17 @@ impl WriteSet {
             InMemory(&pending.operations).key_at(offsets[other as usize] as usize).0
                 == operation.key
         };
-        self.shadowed.push(
+        self.shadowed.push(if ascends {
+            None
+        } else {
             match self.newest.entry(hash, is_same, |&other| hashes[other as usize]) {
                 Slot::Occupied(mut slot) => Some(std::mem::replace(slot.get_mut(), number)),
                 Slot::Vacant(slot) => {
                     slot.insert(number);
                     None
                 }
-            },
-        );
+            }
+        });
         hashes.push(hash);
         offsets.push(offset as u32);
         operation.encode(&mut pending.operations);
