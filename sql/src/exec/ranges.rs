@@ -165,7 +165,9 @@ impl Run<'_> {
                 let mut combined = vec![Vec::new()];
                 for probe in probes {
                     let more = self.alternatives(probe, parts, frame)?;
-                    if combined.len().saturating_mul(more.len())
+                    if let [only] = &more[..] {
+                        combined.iter_mut().for_each(|columns| columns.extend_from_slice(only));
+                    } else if combined.len().saturating_mul(more.len())
                         <= MAX_COMBINED.max(combined.len()).max(more.len())
                     {
                         let pairs = combined.iter().flat_map(|left| {

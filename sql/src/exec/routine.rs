@@ -4,7 +4,7 @@ use rowtide::types::Value;
 
 use super::frame::Frame;
 use super::run::Run;
-use crate::plan::{Expr, Instruction, MAX_MODULE_DEPTH, Slot};
+use crate::plan::{Expr, Instruction, MAX_MODULE_DEPTH, Routine};
 use crate::stack::deeper;
 use crate::{Error, Result};
 
@@ -35,7 +35,7 @@ impl Run<'_> {
             frame.set(slot, self.eval(argument, caller)?.into_owned());
         }
         self.calls.set(depth + 1);
-        let ending = self.perform(&routine.body, routine.frame.start, &mut frame);
+        let ending = self.perform(&routine.body, routine, &mut frame);
         self.calls.set(depth);
         Ok(match ending.map_err(|error| error.in_procedure(&routine.name))? {
             Ending::Return(value) => value,
@@ -43,16 +43,16 @@ impl Run<'_> {
         })
     }
 
-    /// The function's variables are the slots from `first` on.
     fn perform(
         &self,
         instructions: &[Instruction],
-        first: Slot,
+        routine: &Routine,
         frame: &mut Frame,
     ) -> Result<Ending> {
         for instruction in instructions {
             self.step()?;
-            match deeper(|| self.perform_one(instruction, first, frame))? {
+            frame.set(routine.turn, self.steps.get().into());
+            match deeper(|| self.perform_one(instruction, routine, frame))? {
                 Ending::Done => {}
                 other => return Ok(other),
             }
@@ -63,30 +63,30 @@ impl Run<'_> {
     fn perform_one(
         &self,
         instruction: &Instruction,
-        first: Slot,
+        routine: &Routine,
         frame: &mut Frame,
     ) -> Result<Ending> {
         match instruction {
             Instruction::Set(variable, value) => {
                 let value = self.eval(value, frame)?.into_owned();
-                frame.set(first + variable, value);
+                frame.set(routine.frame.start + variable, value);
             }
             Instruction::Select(assign) => {
                 self.assign(assign, None, frame)?;
                 for (variable, value) in frame.take_variables(&assign.shadows) {
-                    frame.set(first + variable, value);
+                    frame.set(routine.frame.start + variable, value);
                 }
             }
             Instruction::If(branches) => {
                 for (condition, body) in branches {
                     if self.all_hold(condition.as_slice(), frame)? {
-                        return self.perform(body, first, frame);
+                        return self.perform(body, routine, frame);
                     }
                 }
             }
             Instruction::While(condition, body) => {
                 while self.truth(condition, frame)? == Some(true) {
-                    match self.perform(body, first, frame)? {
+                    match self.perform(body, routine, frame)? {
                         Ending::Done | Ending::Continue => {}
                         Ending::Break => break,
                         returned @ Ending::Return(_) => return Ok(returned),

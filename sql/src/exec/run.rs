@@ -14,7 +14,7 @@ use crate::scalar::Context;
 use crate::{Error, Result};
 
 /// A run asks whether it was cancelled once in so many steps.
-const STEPS_PER_CHECK: u32 = 1024;
+const STEPS_PER_CHECK: u64 = 1024;
 
 /// Why rows stopped flowing early.
 pub(super) enum Halt {
@@ -106,7 +106,7 @@ pub(super) struct Run<'a> {
     pub(super) memos: Box<[RefCell<Memo>]>,
     /// How many calls of users' functions are under way.
     pub(super) calls: Cell<usize>,
-    steps: Cell<u32>,
+    pub(super) steps: Cell<u64>,
     work: Cell<Work>,
 }
 
@@ -138,7 +138,7 @@ impl<'a> Run<'a> {
     /// Called in every loop whose length depends on data.
     #[inline]
     pub(super) fn step(&self) -> Result<()> {
-        let steps = self.steps.get().wrapping_add(1);
+        let steps = self.steps.get() + 1;
         self.steps.set(steps);
         match &self.setting.lookup {
             Some(lookup) if steps.is_multiple_of(STEPS_PER_CHECK) => lookup.host.check_cancelled(),

@@ -154,6 +154,9 @@ impl Run<'_> {
         frame: &Frame,
         work_out: impl FnOnce() -> Result<Value<'static>>,
     ) -> Result<Value<'static>> {
+        if !query.remembers {
+            return work_out();
+        }
         let (outer, memo) = (exact_key(frame, &query.outer), &self.memos[query.memo]);
         if let Memo::Answers(keys, answers) = &*memo.borrow()
             && let Some(place) = keys.find(&outer)

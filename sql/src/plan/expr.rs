@@ -84,6 +84,14 @@ pub(crate) struct Subquery {
     pub(crate) outer: Vec<Slot>,
     /// The number under which a run remembers its answers.
     pub(crate) memo: usize,
+    /// A correlated subquery with a random part works its value out afresh for each row.
+    pub(crate) remembers: bool,
+}
+
+impl Drop for Subquery {
+    fn drop(&mut self) {
+        crate::stack::deeper(|| drop(std::mem::take(&mut self.node)));
+    }
 }
 
 impl Subquery {

@@ -318,6 +318,11 @@ impl Node {
         }
     }
 
+    /// The most operators that a row passes on its way out.
+    pub(crate) fn depth(&self) -> usize {
+        1 + deeper(|| self.inputs().into_iter().map(Self::depth).max().unwrap_or(0))
+    }
+
     /// Every slot that it, or an operator below it, writes.
     pub(crate) fn writes(&self) -> Slots {
         let mut slots = Slots::new();

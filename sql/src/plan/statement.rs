@@ -116,6 +116,8 @@ pub(crate) struct Output {
 pub(crate) struct Routine {
     pub(crate) name: String,
     pub(crate) frame: Range<Slot>,
+    /// Has a new value in each statement, so that a random subquery that reads it runs again.
+    pub(crate) turn: Slot,
     pub(crate) body: Vec<Instruction>,
 }
 

@@ -199,6 +199,13 @@ fn statements_that_expand_without_bound_are_refused() {
         session.query(&chain(40, "? a, ? b"), ()).err().map(|error| error.number()),
         Some(8623)
     );
+    let joins =
+        String::from_iter((0..250).map(|n| format!(" LEFT JOIN (SELECT 1 AS y) j{n} ON 1 = 1")));
+    assert!(session.query(&chain(2, &format!("?{joins}")), ()).is_ok());
+    assert_eq!(
+        session.query(&chain(9, &format!("?{joins}")), ()).err().map(|error| error.number()),
+        Some(8623)
+    );
     let terms = vec!["1"; 20_000].join(" + ");
     assert_eq!(
         session.query(&format!("SELECT {terms}"), ()).unwrap().rows().unwrap(),

@@ -65,7 +65,7 @@ impl Binder<'_> {
             return context_call(name, function.ok_or_else(unknown)?, arguments);
         };
         if VOLATILE.contains(&name) {
-            self.volatile_calls += 1;
+            self.last_volatile = Some(self.slot());
             let (ty, operands) = (function.result(), arguments.into_iter().map(|value| value.expr));
             return Ok(Typed::new(Expr::Apply(Op::Volatile(function), operands.collect()), ty));
         }

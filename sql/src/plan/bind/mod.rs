@@ -42,6 +42,8 @@ use crate::{Error, Result};
 const MAX_SOURCES: usize = 1 << 16;
 /// Queries inside one another, likewise.
 const MAX_QUERY_DEPTH: usize = 160;
+/// Operators on top of one another, each of which takes stack while a row passes through.
+const MAX_OPERATOR_DEPTH: usize = 768;
 
 /// Binds one statement, with everything that it names.
 pub(super) struct Binder<'a> {
@@ -56,7 +58,10 @@ pub(super) struct Binder<'a> {
     /// The views and inline functions that are read, and by whom.
     views: Vec<(Caller, TableName)>,
     routines: Vec<routine::Bound>,
-    volatile_calls: usize,
+    /// A slot taken at the last volatile call, which tells whether a query holds one.
+    last_volatile: Option<Slot>,
+    /// Inside a user's scalar function, its [`Routine::turn`](super::Routine::turn).
+    turn: Option<Slot>,
     sources: usize,
     query_depth: usize,
 }
@@ -101,7 +106,7 @@ impl Typed {
 impl<'a> Binder<'a> {
     pub(super) fn new(lookup: Option<Lookup<'a>>) -> Self {
         let (program, premises, scans, named, views, routines) = Default::default();
-        let (volatile_calls, sources, query_depth) = (0, 0, 0);
+        let (last_volatile, turn, sources, query_depth) = (None, None, 0, 0);
         Self {
             lookup,
             program,
@@ -110,7 +115,8 @@ impl<'a> Binder<'a> {
             named,
             views,
             routines,
-            volatile_calls,
+            last_volatile,
+            turn,
             sources,
             query_depth,
         }

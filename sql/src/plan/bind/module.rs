@@ -49,10 +49,10 @@ impl Binder<'_> {
         )?;
         // An argument that takes work is computed once, before the query.
         let mut prelude = Node::Single;
-        for argument in arguments
-            .iter_mut()
-            .filter(|value| !value.expr.operands().is_empty() && !value.expr.is_fixed())
-        {
+        let is_leaf = |expr: &Expr| !matches!(expr, Expr::Apply(..));
+        let is_cheap =
+            |expr: &Expr| is_leaf(expr) || (expr.is_fixed() && expr.operands().iter().all(is_leaf));
+        for argument in arguments.iter_mut().filter(|value| !is_cheap(&value.expr)) {
             let slot = self.slot();
             prelude =
                 prelude.computing(slot, std::mem::replace(&mut argument.expr, Expr::Slot(slot)));

@@ -4,7 +4,7 @@ use rowtide::types::Type;
 
 use super::scope::{Column, same_name};
 use super::select::{Item, Stage};
-use super::{Binder, MAX_QUERY_DEPTH, Relation, Scope, Typed};
+use super::{Binder, MAX_OPERATOR_DEPTH, MAX_QUERY_DEPTH, Relation, Scope, Typed};
 use crate::exec::Direction;
 use crate::plan::{Expr, Key, Member, Node, Shadow, Slot};
 use crate::scalar::{self, ExprType};
@@ -86,7 +86,13 @@ impl Binder<'_> {
             self.order_result(rows, tail, first, scope)
         });
         self.query_depth -= 1;
-        rows
+        match rows {
+            Ok(rows) if rows.node.depth() > MAX_OPERATOR_DEPTH => {
+                let text = "The query stacks too many joins and window functions on one another. Split it up.";
+                Err(Error::new(8623, text))
+            }
+            rows => rows,
+        }
     }
 
     pub(super) fn set_operations<'q>(

@@ -47,15 +47,17 @@ impl Binder<'_> {
                 volatile: false,
             });
             self.program.routines.push(Routine::default());
-            let (name, calls) = (&module.name.table, self.volatile_calls);
+            let (name, first) = (&module.name.table, self.program.slots);
             let routine = self
                 .routine(name, batch, ty.ty, inside)
                 .map_err(|error| error.in_procedure(name))?;
             self.program.routines[place] = routine;
-            self.routines[place].volatile = self.volatile_calls > calls;
+            self.routines[place].volatile = self.last_volatile >= Some(first);
         }
         let volatile = self.routines[place].volatile;
-        self.volatile_calls += usize::from(volatile);
+        if volatile {
+            self.last_volatile = Some(self.slot());
+        }
         let operands = arguments.into_iter().map(|argument| argument.expr).collect();
         Ok(Some(Typed::new(Expr::Apply(Op::Routine { place, volatile }, operands), ty)))
     }
@@ -76,9 +78,12 @@ impl Binder<'_> {
         };
         let variables =
             batch.variables.iter().zip(slots.clone()).map(declare).collect::<Result<Vec<_>>>()?;
+        let turn = self.slot();
+        let around = self.turn.replace(turn);
         let body =
             self.block(&batch.statements, returns, Scope { variables: Some(&variables), ..scope })?;
-        Ok(Routine { name: name.to_owned(), frame: slots.start..self.program.slots, body })
+        self.turn = around;
+        Ok(Routine { name: name.to_owned(), turn, frame: slots.start..self.program.slots, body })
     }
 
     fn block(

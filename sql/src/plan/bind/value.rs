@@ -177,9 +177,19 @@ impl Binder<'_> {
     ) -> Arc<Subquery> {
         let column = value.map(|value| self.slot_for(&mut node, value, first));
         let node = optimize(node, column.into_iter().collect(), &mut self.program);
-        let (outer, memo) = (node.outer().into_iter().collect(), self.program.memos);
+        let (mut outer, memo) = (Vec::from_iter(node.outer()), self.program.memos);
+        let is_random = self.last_volatile >= Some(first);
+        let remembers = !is_random || outer.is_empty();
+        outer.extend(self.turn.filter(|_| is_random));
         self.program.memos += 1;
-        Arc::new(Subquery { node, column, frame: first..self.program.slots, outer, memo })
+        Arc::new(Subquery {
+            node,
+            column,
+            frame: first..self.program.slots,
+            outer,
+            memo,
+            remembers,
+        })
     }
 
     /// A slot, `first` or later, in which `node` gives `value`.

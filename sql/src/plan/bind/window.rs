@@ -11,6 +11,8 @@ use crate::scalar::{self, ExprType};
 use crate::syntax::ast::{self, CallModifier, FrameBound, FrameUnit, FunctionCall, WindowFrame};
 use crate::{Error, Result};
 
+const MAX_WINDOWS: usize = 250;
+
 /// A window function that waits for its query's rows to be grouped.
 pub(super) struct PendingWindow {
     function: WindowFunction,
@@ -71,6 +73,12 @@ impl Binder<'_> {
         let order = self.orderings(&over.order_by, scope)?;
         if pending.borrow().windows.len() > met {
             return Err(Error::new(4109, "A window function cannot stand inside another."));
+        }
+        if met == MAX_WINDOWS {
+            return Err(Error::new(
+                8623,
+                format!("One SELECT has at most {MAX_WINDOWS} window functions."),
+            ));
         }
         let function = resolve(name, call, over, &arguments)?;
         let ty = settle_arguments(&function, &mut arguments)?;

@@ -52,3 +52,13 @@ GO
 ALTER VIEW heavy AS SELECT n, kind FROM heavy_kinds
 GO
 SELECT * FROM heavy
+GO
+-- What is random stays random inside a function, and in a correlated subquery.
+CREATE VIEW dice AS SELECT NEWID() AS roll
+GO
+CREATE FUNCTION roll () RETURNS uniqueidentifier AS BEGIN RETURN (SELECT roll FROM dice) END
+GO
+CREATE FUNCTION twice (@g uniqueidentifier) RETURNS TABLE AS RETURN SELECT IIF(@g = @g, 1, 0) AS same
+GO
+SELECT COUNT(DISTINCT called) AS called, COUNT(DISTINCT correlated) AS correlated, MIN(same) AS same
+FROM (SELECT dbo.roll() AS called, (SELECT NEWID() WHERE kind > '') AS correlated FROM loaf) rolls, twice(NEWID())
