@@ -65,6 +65,19 @@ fn visit_batch(batch: &RecordBatch, mut visit: impl FnMut(&[Field])) -> Result {
     Ok(())
 }
 
+/// Makes a table of orders that holds `rows`.
+pub fn load_table(store: &Store, table: &str, key_kind: KeyKind, rows: &[Order]) -> Result<Table> {
+    let column = |(name, ty)| ColumnDef { nullable: name == "note", ..ColumnDef::new(name, ty) };
+    let columns = COLUMNS.into_iter().zip(types(key_kind)).map(column);
+    let orders = store.create_table(
+        columns.fold(TableDef::new(table), TableDef::with_column).primary_key(["id"]),
+    )?;
+    for rows in rows.chunks(LOAD_COMMIT_ROWS) {
+        store.write(|tx| rows.iter().try_for_each(|row| tx.insert(&orders, values(row))))?;
+    }
+    Ok(orders)
+}
+
 /// A store with the captured table `orders`.
 pub struct Shop {
     /// The store.
@@ -104,15 +117,7 @@ impl Shop {
 impl Writer for Shop {
     fn load(directory: &Path, key_kind: KeyKind, rows: &[Order]) -> Result<Self> {
         let store = Store::open(directory)?;
-        let column =
-            |(name, ty)| ColumnDef { nullable: name == "note", ..ColumnDef::new(name, ty) };
-        let columns = COLUMNS.into_iter().zip(types(key_kind)).map(column);
-        let orders = store.create_table(
-            columns.fold(TableDef::new("orders"), TableDef::with_column).primary_key(["id"]),
-        )?;
-        for rows in rows.chunks(LOAD_COMMIT_ROWS) {
-            store.write(|tx| rows.iter().try_for_each(|row| tx.insert(&orders, values(row))))?;
-        }
+        let orders = load_table(&store, "orders", key_kind, rows)?;
         let changes = store.enable_capture(&orders, CaptureOptions::default())?;
         store.flush()?;
         store.engine().settle()?;

@@ -6,11 +6,13 @@
 mod arguments;
 mod order;
 mod orders;
+mod sets;
 mod writes;
 
 pub use arguments::Arguments;
 pub use order::{COLUMNS, Change, Field, KeyKind, Order};
 pub use orders::Orders;
+pub use sets::{SetWork, SetWriter, measure_set};
 pub use writes::{Writer, measure_writes};
 
 /// A benchmark only reports its errors.

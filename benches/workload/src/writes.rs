@@ -27,20 +27,34 @@ pub trait Writer: Sized {
 
 /// A table's rows in any order, and its changes in their order.
 #[derive(Default)]
-struct Digest {
+pub(crate) struct Digest {
     rows: u64,
     changes: DefaultHasher,
 }
 
 impl Digest {
-    fn add_row(&mut self, fields: &[Field]) {
+    pub(crate) fn add_row(&mut self, fields: &[Field]) {
         let mut hasher = DefaultHasher::new();
         fields.hash(&mut hasher);
         self.rows = self.rows.wrapping_add(hasher.finish());
     }
 
-    fn add_change(&mut self, operation: u8, fields: &[Field]) {
+    pub(crate) fn add_change(&mut self, operation: u8, fields: &[Field]) {
         (operation, fields).hash(&mut self.changes);
+    }
+
+    /// Fails unless the store holds what was added here.
+    pub(crate) fn check(&self, writer: &mut impl Writer) -> Result {
+        let mut found = Self::default();
+        writer.visit_rows(&mut |fields| found.add_row(fields))?;
+        writer.visit_changes(&mut |operation, fields| found.add_change(operation, fields))?;
+        if found.rows != self.rows {
+            return Err("the table does not hold the workload's rows".into());
+        }
+        if found.changes.finish() != self.changes.finish() {
+            return Err("the captured rows are not the workload's changes".into());
+        }
+        Ok(())
     }
 }
 
@@ -67,15 +81,7 @@ pub fn measure_writes<W: Writer>(arguments: &Arguments) -> Result {
     writer.settle()?;
     let seconds = start.elapsed().as_secs_f64();
 
-    let mut found = Digest::default();
-    writer.visit_rows(&mut |fields| found.add_row(fields))?;
-    writer.visit_changes(&mut |operation, fields| found.add_change(operation, fields))?;
-    if found.rows != expected.rows {
-        return Err("the table does not hold the workload's rows".into());
-    }
-    if found.changes.finish() != expected.changes.finish() {
-        return Err("the captured rows are not the workload's changes".into());
-    }
+    expected.check(&mut writer)?;
     println!("{seconds}");
     Ok(())
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use rowtide_workload::{
-    Arguments, COLUMNS, Change, Field, KeyKind, Order, Result, Writer, measure_writes,
+    Arguments, COLUMNS, Change, Field, KeyKind, Order, Result, SetWork, SetWriter, Writer,
+    measure_set, measure_writes,
 };
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row, Statement};
@@ -153,6 +154,35 @@ impl Writer for Sqlite {
     }
 }
 
+impl SetWriter for Sqlite {
+    fn stage(&mut self, rows: &[Order]) -> Result {
+        let rest = COLUMNS[1..].join(", ");
+        let create = format!("CREATE TABLE staged (id INTEGER PRIMARY KEY, {rest}); BEGIN");
+        self.connection.execute_batch(&create)?;
+        let mut insert = self.connection.prepare(&INSERT.replace("orders", "staged"))?;
+        rows.iter().try_for_each(|row| run(&mut insert, row, 0..COLUMNS.len()))?;
+        self.commit.raw_execute()?;
+        self.settle()
+    }
+
+    fn run(&mut self, work: SetWork) -> Result {
+        let copy = "INSERT INTO orders SELECT * FROM staged";
+        let set =
+            Vec::from_iter(COLUMNS[1..].iter().map(|name| format!("{name} = excluded.{name}")));
+        Ok(self.connection.execute_batch(&match work {
+            SetWork::Update => "UPDATE orders SET quantity = quantity + 1".to_owned(),
+            SetWork::Insert => copy.to_owned(),
+            SetWork::Merge => {
+                format!("{copy} WHERE true ON CONFLICT (id) DO UPDATE SET {}", set.join(", "))
+            }
+        })?)
+    }
+}
+
 fn main() -> Result {
-    measure_writes::<Sqlite>(&Arguments::of_process())
+    let arguments = Arguments::of_process();
+    match arguments.get::<String>("task").as_deref() {
+        Ok("sql_set") => measure_set::<Sqlite>(&arguments),
+        _ => measure_writes::<Sqlite>(&arguments),
+    }
 }

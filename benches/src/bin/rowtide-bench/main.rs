@@ -2,9 +2,10 @@
 
 mod history;
 mod reads;
+mod t_sql;
 
 use rowtide_benches::Shop;
-use rowtide_workload::{Arguments, Result, measure_writes};
+use rowtide_workload::{Arguments, Result, measure_set, measure_writes};
 
 fn main() -> Result {
     let arguments = Arguments::of_process();
@@ -13,6 +14,9 @@ fn main() -> Result {
         "history" => history::write(&arguments),
         "reads" => reads::measure(&arguments),
         "answer" => reads::answer(&arguments),
+        "sql_rows" => measure_writes::<t_sql::SqlShop>(&arguments),
+        "sql_set" => measure_set::<t_sql::SqlShop>(&arguments),
+        "sql_functions" => t_sql::measure_functions(&arguments),
         other => Err(format!("there is no task {other:?}").into()),
     }
 }
