@@ -113,7 +113,7 @@ impl Expr {
         if conversion.is_identity() { self } else { self.under(Op::Convert(conversion)) }
     }
 
-    pub(crate) fn is_not_null(self) -> Self {
+    pub(crate) fn not_null(self) -> Self {
         self.under(Op::IsNull).under(Op::Not)
     }
 

@@ -46,9 +46,9 @@ impl Binder<'_> {
             let (locator, has_source) = (Expr::Slot(target.locator()), Expr::Slot(has_source));
             let (visible, mut tests) = match clause.when {
                 MergeMatch::Matched if lacks_source => {
-                    (&relations[..], vec![locator.is_not_null(), has_source])
+                    (&relations[..], vec![locator.not_null(), has_source])
                 }
-                MergeMatch::Matched => (&relations[..], vec![locator.is_not_null()]),
+                MergeMatch::Matched => (&relations[..], vec![locator.not_null()]),
                 MergeMatch::NotMatchedByTarget => {
                     (&relations[1..], vec![locator.under(Op::IsNull)])
                 }

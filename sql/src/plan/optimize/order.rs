@@ -22,9 +22,10 @@ fn visit(node: &mut Node, relied_on: &mut Vec<usize>) {
     let Node::Pipe(input, step) = node else { return };
     match step {
         Step::Sort(sort) => {
-            if provides(input, &sort.keys, Rows::Distinct, relied_on) {
-                *node = take(input);
+            if !provides(input, &sort.keys, Rows::Distinct, relied_on) {
+                return;
             }
+            *node = take(input);
         }
         Step::Group(keys, totals) if keys.is_empty() => {
             if let [total] = totals.as_slice()
@@ -33,9 +34,8 @@ fn visit(node: &mut Node, relied_on: &mut Vec<usize>) {
             {
                 let count = Some(Count::Rows(Expr::Constant(Value::Int(1))));
                 let first = Step::Limit(Box::new(Limit { count, ..Limit::default() }));
-                **input = take(&mut **input)
-                    .filtered(vec![Expr::Slot(key.slot).is_not_null()])
-                    .then(first);
+                **input =
+                    take(&mut **input).filtered(vec![Expr::Slot(key.slot).not_null()]).then(first);
             }
         }
         _ => {}
