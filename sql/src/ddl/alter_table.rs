@@ -6,7 +6,7 @@ use rowtide::{Alter, ColumnDef, EngineError, ExistingRows, Table};
 use super::constraint::{self, Sort, column_defs};
 use super::records::same_name;
 use super::table::{self, change};
-use super::{Ddl, column, rows};
+use super::{Ddl, binding, column, rows};
 use crate::exec::{Catalogs, Storage};
 use crate::plan::{Plan, RowExpression};
 use crate::syntax::ast::{
@@ -157,6 +157,7 @@ fn in_use(column: &str, user: &str) -> Error {
 
 fn alter_column(ddl: &mut Ddl<'_>, table: &mut Table, spec: &ColumnSpec) -> Result<()> {
     let position = table.column_position(&spec.name).ok_or_else(|| no_column(table, &spec.name))?;
+    binding::check_column(ddl, table, &spec.name, 5074)?;
     let (old, new) = (&table.columns()[position], column::define(ddl.catalog(), ddl.caller, spec)?);
     if new.ty == Type::RowVersion && old.ty != new.ty {
         return Err(Error::new(
@@ -202,6 +203,7 @@ fn drop_column(
     if let Some((_, user)) = formula_using(table, position)? {
         return Err(in_use(name, user));
     }
+    binding::check_column(ddl, table, name, 5074)?;
     change(ddl, table, Alter::DropColumn(name.to_owned()))
 }
 

@@ -30,6 +30,8 @@ pub(crate) struct Database {
     pub created: DateTime,
     /// See [`Database::option`].
     pub(super) options: Vec<(String, String)>,
+    /// Under `SINGLE_USER`, a random number that stands for the right to use it.
+    pub sole_use: Option<u64>,
     /// The logical names of its added files, each with its filegroup. No path is kept or touched.
     pub files: Vec<(String, String)>,
 }
@@ -46,6 +48,7 @@ impl Database {
             owner,
             created,
             options: Vec::new(),
+            sole_use: None,
             files: Vec::new(),
         }
     }
@@ -149,6 +152,7 @@ pub(super) fn alter(ddl: &mut Ddl<'_>, name: &str, change: &AlterDatabase) -> Re
             options.iter().try_for_each(|(option, value)| {
                 database_options::set(&mut database, option, value)
             })?;
+            ddl.caller.occupy(&database)?;
         }
         AlterDatabase::AddFilegroup(filegroup) => {
             check_name(filegroup)?;

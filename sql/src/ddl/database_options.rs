@@ -37,9 +37,9 @@ impl Database {
         self.options.iter().find(|(option, _)| option == name).map(|(_, value)| value.as_str())
     }
 
-    /// Whether only its owners may use it. `SINGLE_USER` means the same here.
+    /// Whether only its owners may use it.
     pub(crate) fn is_restricted(&self) -> bool {
-        self.option("USER_ACCESS").is_some_and(|access| access != "MULTI_USER")
+        self.option("USER_ACCESS") == Some("RESTRICTED_USER")
     }
 
     /// Refuses any use of a database that is offline, and writes to one that is read-only.
@@ -74,6 +74,9 @@ pub(super) fn set(database: &mut Database, option: &str, value: &str) -> Result<
             ));
         }
     };
+    if option == "USER_ACCESS" {
+        database.sole_use = (value == "SINGLE_USER").then(|| fastrand::u64(..));
+    }
     database.options.retain(|(known, _)| known != option);
     database.options.push((option.to_owned(), value.to_owned()));
     Ok(())

@@ -7,6 +7,7 @@
 
 mod alias;
 mod alter_table;
+mod binding;
 mod column;
 mod constraint;
 mod database;
@@ -62,7 +63,7 @@ impl Ddl<'_> {
 
     /// A database that is about to be changed.
     pub(crate) fn writable(&self, name: &str) -> Result<Database> {
-        Database::check_state(self.catalog(), name, true)?;
+        self.caller.check_database(self.catalog(), name, true)?;
         open_database(self.catalog(), name)
     }
 
@@ -154,6 +155,7 @@ fn drop_object(ddl: &mut Ddl<'_>, kind: ObjectKind, name: &ObjectName) -> Result
         let (actual, wanted) = (kind_name(object.kind()), kind_name(kind));
         return Err(Error::new(3705, format!("'{name}' is a {actual}, not a {wanted}.")));
     }
+    binding::check_object(ddl, object.id(), full, 3729)?;
     let target = security::Target::Object(object.id());
     security::forget_target(ddl.tx, &full.database, &target)?;
     property::forget(ddl.tx, &full.database, &target)?;

@@ -4,6 +4,7 @@ use rkyv::{Archive, Deserialize, Serialize};
 use rowtide::types::DateTime;
 use rowtide::{Catalog, TableName};
 
+use super::binding::{self, Dependency};
 use super::records::{self, record};
 use super::{Ddl, Object, names, resolve_type};
 use crate::security::{self, Permission, PrincipalId, Target};
@@ -22,6 +23,8 @@ pub(crate) struct Module {
     pub runs_as: Option<PrincipalId>,
     /// Who last defined or moved it, unless that was an owner of the database.
     pub author: Option<PrincipalId>,
+    /// What it reads, if it was defined `WITH SCHEMABINDING`.
+    pub bound_to: Option<Vec<Dependency>>,
     pub created: DateTime,
     pub modified: DateTime,
 }
@@ -65,16 +68,26 @@ pub(super) fn define(ddl: &mut Ddl<'_>, mode: DefineMode, definition: &ast::Modu
     }
     let now = ddl.context.now;
     let (id, name, created) = match replaced(ddl, mode, &definition.name, kind)? {
-        Some(old) => (old.id, old.name, old.created),
+        Some(old) => {
+            binding::check_object(ddl, old.id, &old.name, 3729)?;
+            (old.id, old.name, old.created)
+        }
         None => {
             let name = names::place(ddl, &names::qualify(ddl, &definition.name)?, permission)?;
             names::check_free(ddl.catalog(), &name)?;
             (ddl.new_id()?, name, now)
         }
     };
+    let bind = || binding::dependencies(ddl, definition, &name);
+    let bound_to = definition.schema_bound.then(bind).transpose()?;
     let runs_as = runs_as(ddl, &definition.execute_as, &name, id)?;
     let (text, author) = (ddl.text.to_owned(), author(ddl)?);
-    records::put(ddl.tx, &Module { id, name, kind, text, runs_as, author, created, modified: now })
+    let module = Module { id, name, kind, text, runs_as, author, bound_to, created, modified: now };
+    if module.bound_to.is_some() {
+        // Unlike replacing a record, removing one conflicts with a concurrent change to a table.
+        records::remove(ddl.tx, &module)?;
+    }
+    records::put(ddl.tx, &module)
 }
 
 /// The module that a definition takes the place of.

@@ -4,7 +4,7 @@ use rowtide::{Alter, Table, TableName};
 
 use super::alter_table::formula_using;
 use super::records::{self, same_name};
-use super::{Ddl, Module, Object, constraint, database, module, names, table};
+use super::{Ddl, Module, Object, binding, constraint, database, module, names, table};
 use crate::security::{self, Permission, Target};
 use crate::syntax::ast::{AlterDatabase, ObjectName};
 use crate::syntax::parse_name_parts;
@@ -91,6 +91,7 @@ fn check_free(ddl: &Ddl<'_>, old: &TableName, new: &str) -> Result<()> {
 
 fn object(ddl: &mut Ddl<'_>, parts: &[String], new: &str) -> Result<bool> {
     if let Some(object) = alterable(ddl, parts)? {
+        binding::check_object(ddl, object.id(), object.name(), 15336)?;
         check_free(ddl, object.name(), new)?;
         let name = names::sibling(object.name(), new);
         return move_object(ddl, object, name).map(|()| true);
@@ -129,6 +130,7 @@ fn column(ddl: &mut Ddl<'_>, parts: &[String], new: &str) -> Result<bool> {
     if table.column_position(new).is_some_and(|other| other != position) {
         return Err(in_use(new));
     }
+    binding::check_column(ddl, &table, name, 15336)?;
     if let Some((_, user)) = formula_using(&table, position)? {
         return Err(Error::new(
             15336,
@@ -186,6 +188,7 @@ pub(super) fn transfer(ddl: &mut Ddl<'_>, schema: &str, name: &ObjectName) -> Re
     if same_name(&object.name().schema, &schema) {
         return Ok(());
     }
+    binding::check_object(ddl, object.id(), object.name(), 15348)?;
     let target = TableName::new(&database, schema, &object.name().table);
     let mut moving = vec![target.table.as_str()];
     if let Object::Table(table) = &object {

@@ -55,11 +55,14 @@ impl From<EngineError> for Error {
             EngineError::Refused(refusal) => return refused(refusal),
             EngineError::InBatch { source, .. } => return (*source).into(),
             EngineError::Conflict => 3960,
-            EngineError::DuplicateKey {
-                kind: IndexKind::Unique | IndexKind::UniqueUnlessNull,
-                ..
-            } => 2601,
-            EngineError::DuplicateKey { .. } => 2627,
+            // The engine's remedy is a Rust call, and scripts look for the words "duplicate key".
+            EngineError::DuplicateKey { table, index, kind, key } => {
+                let is_index = matches!(kind, IndexKind::Unique | IndexKind::UniqueUnlessNull);
+                let text = format!(
+                    "Table {table} would have the duplicate key ({key}) in {index}; use another key, or update the row that has it."
+                );
+                return Self::new(if is_index { 2601 } else { 2627 }, text);
+            }
             EngineError::NullNotAllowed { .. } => return sentence(515, &cause).with_state(2),
             EngineError::ForeignKey { .. } => return sentence(547, &cause).with_state(0),
             EngineError::Value { ref source, .. } => value_error_number(source),

@@ -17,7 +17,7 @@ use rowtide::types::Type;
 use rowtide::{Catalog, ObjectId};
 
 pub(crate) use self::bind::MAX_MODULE_DEPTH;
-use self::bind::{Binder, Scope};
+use self::bind::{Binder, Read, Scope};
 pub(crate) use self::expr::{Expr, Op, Slot, Slots, Subquery};
 pub(crate) use self::node::*;
 pub(crate) use self::row_expression::RowExpression;
@@ -106,6 +106,15 @@ impl Plan {
         caller: &Caller,
     ) -> Result<Vec<ResultColumn>> {
         Binder::new(Some(Lookup { host, catalogs })).module_columns(module, Scope::of(caller))
+    }
+
+    /// The tables, views and functions that a view or a function reads.
+    pub(crate) fn reads(
+        module: &ast::Module,
+        lookup: Lookup,
+        caller: &Caller,
+    ) -> Result<Vec<Read>> {
+        Binder::new(Some(lookup)).module_reads(module, Scope::of(caller))
     }
 
     fn build(

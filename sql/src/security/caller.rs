@@ -7,6 +7,7 @@ use rowtide::{Catalog, TableName};
 use super::grant::Securable;
 use super::login::{connecting, login_failed};
 use super::rights::{Columns, Rights};
+use super::sole_use::{Presence, SessionKey};
 use super::{
     Permission, Principal, PrincipalId, PrincipalKind, SERVER, Target, owner_of, principal,
     principals,
@@ -23,6 +24,8 @@ pub(crate) struct Caller {
     login_name: Arc<str>,
     database: Arc<str>,
     module: Option<Arc<Inside>>,
+    /// None for the checks that Rowtide makes on its own behalf.
+    session: Option<SessionKey>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +50,13 @@ impl Caller {
     /// `sa`, as whom a program that embeds the store runs.
     pub(crate) fn administrator(database: &str) -> Self {
         let identity = Identity::Login(PrincipalId::OWNER);
-        Self { identity, login_name: "sa".into(), database: database.into(), module: None }
+        Self {
+            identity,
+            login_name: "sa".into(),
+            database: database.into(),
+            module: None,
+            session: None,
+        }
     }
 
     /// A login that may connect, in its default database or, if that is closed to it, in `master`.
@@ -65,6 +74,45 @@ impl Caller {
             login_name,
             database: database.into(),
             module: None,
+            session: None,
+        }
+    }
+
+    pub(crate) fn in_session(self, presence: &Presence) -> Self {
+        Self { session: Some(presence.key()), ..self }
+    }
+
+    /// Refuses what the state of a database forbids, and any use of one that another session has
+    /// to itself.
+    pub(crate) fn check_database(
+        &self,
+        catalog: &Catalog,
+        name: &str,
+        writing: bool,
+    ) -> Result<()> {
+        Database::check_state(catalog, name, writing)?;
+        match ddl::records::get::<Database>(catalog, &[name])? {
+            // Whoever may not enter must not keep others out.
+            Some(database) if database.sole_use.is_some() => {
+                self.rights(catalog, name)?;
+                self.occupy(&database)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes a database for this session, if it is `SINGLE_USER`.
+    pub(crate) fn occupy(&self, database: &Database) -> Result<()> {
+        match self.session.zip(database.sole_use) {
+            Some((session, sole_use)) if !session.take(sole_use) => {
+                let text = format!(
+                    "The database '{}' is SINGLE_USER, and another session has it. End that \
+                     session, or set MULTI_USER.",
+                    database.name
+                );
+                Err(Error::new(924, text).with_severity(14).ending(Ends::Scope))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -115,6 +163,7 @@ impl Caller {
         let database =
             ddl::open_database(catalog, database).map_err(|error| error.ending(Ends::Scope))?;
         self.rights(catalog, &database.name)?;
+        self.occupy(&database)?;
         Ok(Self { database: database.name.into(), ..self.clone() })
     }
 
@@ -132,7 +181,8 @@ impl Caller {
             (Some(login), Some(rights))
                 if !login.is_role() && rights.may_impersonate(login.id)? =>
             {
-                Self::of_login(&login, &self.database).using(catalog, &self.database)
+                Self { session: self.session, ..Self::of_login(&login, &self.database) }
+                    .using(catalog, &self.database)
             }
             _ => Err(Error::new(
                 15406,
@@ -172,6 +222,7 @@ impl Caller {
             login_name: login.unwrap_or(found).name.into(),
             database: database.name.into(),
             module: None,
+            session: self.session,
         })
     }
 
@@ -219,7 +270,7 @@ impl Caller {
         name: &TableName,
         columns: Columns<'_>,
     ) -> Result<()> {
-        Database::check_state(catalog, &name.database, permission.writes())?;
+        self.check_database(catalog, &name.database, permission.writes())?;
         if self.is_administrator() {
             return Ok(());
         }

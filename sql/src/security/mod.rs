@@ -15,6 +15,7 @@ mod permission;
 mod permit;
 mod principal;
 mod rights;
+mod sole_use;
 mod users;
 
 pub(crate) use caller::Caller;
@@ -24,6 +25,7 @@ pub(crate) use permission::Permission;
 pub(crate) use principal::{
     Principal, PrincipalId, PrincipalKind, SERVER, principal, principals, with_roles,
 };
+pub(crate) use sole_use::Presence;
 pub(crate) use users::ensure_role;
 
 use crate::ddl::Ddl;

@@ -11,7 +11,7 @@ use super::Canceller;
 use super::frame::{Cursor, Frame, Slot};
 use crate::exec::{Home, Host, Work};
 use crate::scalar::Context;
-use crate::security::Caller;
+use crate::security::{Caller, Presence};
 use crate::syntax::ast::IsolationLevel;
 use crate::syntax::{DoubleQuotes, Source};
 use crate::{Error, Result};
@@ -105,6 +105,7 @@ pub(crate) struct State {
     original_login: String,
     pub(super) canceller: Canceller,
     pub(super) caller: Caller,
+    _presence: Presence,
     /// Whom each `REVERT` goes back to.
     pub(super) impersonations: Vec<Caller>,
     pub(super) settings: Settings,
@@ -128,13 +129,15 @@ impl State {
         static STARTED: AtomicU32 = AtomicU32::new(0);
         let id = FIRST_SESSION_ID
             + STARTED.fetch_add(1, Ordering::Relaxed) % (i16::MAX as u32 - FIRST_SESSION_ID);
+        let presence = Presence::begin();
         Self {
             store,
             id: id as i16,
             client,
             original_login: caller.login_name().to_owned(),
             canceller: Canceller::default(),
-            caller,
+            caller: caller.in_session(&presence),
+            _presence: presence,
             impersonations: Vec::new(),
             settings: Settings::default(),
             frame: Frame::default(),

@@ -9,7 +9,7 @@ mod wrapper;
 
 use rowtide::types::Value;
 
-use crate::ddl::{Database, Ddl};
+use crate::ddl::Ddl;
 use crate::exec::Host;
 use crate::scalar::Context;
 use crate::session::{Call, SystemProcedure};
@@ -55,7 +55,7 @@ fn edit<T>(
 ) -> Result<T> {
     call.write(|tx, state| {
         let (store, caller) = (state.store(), state.caller());
-        Database::check_state(tx.catalog(), caller.database(), true)?;
+        caller.check_database(tx.catalog(), caller.database(), true)?;
         let context = &Context { now: state.now(), ..state.context() };
         work(&mut Ddl { store, host: state, tx, caller, context, text: "" }, caller.database())
     })

@@ -77,6 +77,21 @@ struct StoredUse {
     is_target: bool,
 }
 
+impl StoredUse {
+    fn columns_among(&self, slots: &Slots) -> impl Iterator<Item = &str> {
+        let columns = self.table.columns().iter().zip(self.first..);
+        columns.filter(|(_, slot)| slots.contains(slot)).map(|(column, _)| column.name.as_str())
+    }
+}
+
+/// An object that a statement reads, and as whom.
+pub(crate) struct Read {
+    pub(crate) caller: Caller,
+    pub(crate) name: TableName,
+    /// Those of a table that are named.
+    pub(crate) columns: Vec<String>,
+}
+
 /// A value with what is known of it.
 #[derive(Clone)]
 pub(super) struct Typed {
@@ -128,9 +143,7 @@ impl<'a> Binder<'a> {
             caller.check(self.catalog()?, Permission::Select, &view)?;
         }
         for scan in std::mem::take(&mut self.scans).iter().filter(|scan| scan.home == Home::Store) {
-            let columns = scan.table.columns().iter().zip(scan.first..);
-            let read = columns.filter(|(_, slot)| self.named.contains(slot));
-            let read: Vec<&str> = read.map(|(column, _)| column.name.as_str()).collect();
+            let read: Vec<&str> = scan.columns_among(&self.named).collect();
             if !scan.is_target || !read.is_empty() {
                 scan.caller.check_columns(
                     self.catalog()?,

@@ -1,7 +1,7 @@
 //! Views and inline table functions, which are expanded where they are named.
 
 use super::named::{check_arguments, check_count};
-use super::{Binder, Relation, Scope, Typed};
+use super::{Binder, Read, Relation, Scope, Typed};
 use crate::exec::ResultColumn;
 use crate::plan::{Expr, Node, Slot};
 use crate::scalar::ExprType;
@@ -84,6 +84,25 @@ impl Binder<'_> {
             .into_iter()
             .map(|column| column.typed().result_column(column.name))
             .collect())
+    }
+
+    /// Binds a view or a function that is about to be created, for what it reads.
+    pub(crate) fn module_reads(mut self, module: &ast::Module, scope: Scope) -> Result<Vec<Read>> {
+        if let ModuleBody::ScalarFunction(returns, batch) = &module.body {
+            let returns = self.declared_type(returns, scope)?.ty;
+            self.routine(&module.name.name, batch, returns, scope)?;
+        } else {
+            self.module_columns(module, scope)?;
+        }
+        let tables = self.scans.iter().map(|scan| Read {
+            caller: scan.caller.clone(),
+            name: scan.table.name().clone(),
+            columns: scan.columns_among(&self.named).map(str::to_owned).collect(),
+        });
+        let functions = self.routines.into_iter().map(|routine| routine.called);
+        let modules = self.views.into_iter().chain(functions);
+        let modules = modules.map(|(caller, name)| Read { caller, name, columns: Vec::new() });
+        Ok(tables.chain(modules).collect())
     }
 
     fn module_rows(

@@ -1,11 +1,12 @@
 //! Users' scalar functions. They have no side effects, so each becomes a small program of the plan.
 
+use rowtide::TableName;
 use rowtide::types::Type;
 
 use super::{Binder, Scope, Typed};
 use crate::ddl::{self, Object};
 use crate::plan::{Expr, Instruction, Op, Routine};
-use crate::security::Permission;
+use crate::security::{Caller, Permission};
 use crate::stack::deeper;
 use crate::syntax::ast::{
     self, Dml, FunctionCall, ModuleBody, Statement, StatementKind, VariableKind,
@@ -43,6 +44,7 @@ impl Binder<'_> {
             self.count_source()?;
             self.routines.push(Bound {
                 id: module.id,
+                called: (caller.clone(), module.name.clone()),
                 caller: inside.caller()?.clone(),
                 volatile: false,
             });
@@ -62,7 +64,7 @@ impl Binder<'_> {
         Ok(Some(Typed::new(Expr::Apply(Op::Routine { place, volatile }, operands), ty)))
     }
 
-    fn routine(
+    pub(super) fn routine(
         &mut self,
         name: &str,
         batch: &ast::Batch,
@@ -152,6 +154,8 @@ impl Binder<'_> {
 /// What is known of one of the program's routines.
 pub(super) struct Bound {
     id: u32,
-    caller: crate::security::Caller,
+    /// Who first called it, and its name.
+    pub(super) called: (Caller, TableName),
+    caller: Caller,
     volatile: bool,
 }

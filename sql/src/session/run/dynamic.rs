@@ -18,6 +18,7 @@ pub(super) type Dynamic = fn(&mut Run<'_>, &mut [Argument]) -> Flow<i32>;
 pub(super) fn procedure(name: &str) -> Option<Dynamic> {
     Some(match name.to_ascii_lowercase().as_str() {
         "sp_executesql" => execute_sql,
+        "sp_msforeachtable" => super::each_table::run,
         "sp_prepare" => |run, arguments| Ok(prepare(run, arguments).map(|_| 0)?),
         "sp_prepexec" => |run, arguments| {
             let program = prepare(run, arguments)?;
@@ -102,7 +103,11 @@ impl Run<'_> {
     }
 
     /// Runs text as the caller, outside any chain of ownership; its return code is its last error.
-    fn run_dynamic(&mut self, program: &Program, arguments: &mut [Argument]) -> Flow<i32> {
+    pub(super) fn run_dynamic(
+        &mut self,
+        program: &Program,
+        arguments: &mut [Argument],
+    ) -> Flow<i32> {
         self.invoke(
             program,
             Entry { caller: self.state.caller.dynamic(), procedure: None },

@@ -6,6 +6,7 @@
 mod cursors;
 mod definitions;
 mod dynamic;
+mod each_table;
 mod flow;
 mod messages;
 mod plans;

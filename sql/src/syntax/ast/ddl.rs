@@ -294,6 +294,8 @@ pub struct Module {
     pub parameters: Vec<Parameter>,
     /// `WITH EXECUTE AS`.
     pub execute_as: ModuleUser,
+    /// `WITH SCHEMABINDING`.
+    pub schema_bound: bool,
     /// What it is and does.
     pub body: ModuleBody,
 }

@@ -65,22 +65,26 @@ impl Parser<'_> {
     }
 
     fn view(&mut self, name: ObjectName) -> Result<Module> {
-        let (columns, execute_as) = (self.column_list()?, self.module_options()?);
+        let columns = self.column_list()?;
+        let (execute_as, schema_bound) = self.module_options()?;
         self.expect("AS")?;
         let body = ModuleBody::View(columns, self.query()?);
         self.refuse(&["WITH CHECK OPTION"])?;
-        Ok(Module { name, parameters: Vec::new(), execute_as, body })
+        Ok(Module { name, parameters: Vec::new(), execute_as, schema_bound, body })
     }
 
     fn procedure(&mut self, name: ObjectName) -> Result<Module> {
         let parameters =
             if self.at("(") { self.parenthesised(Self::parameters)? } else { self.parameters()? };
-        let execute_as = self.module_options()?;
+        let (execute_as, schema_bound) = self.module_options()?;
+        if schema_bound {
+            return Err(self.error(10796, "A procedure cannot have WITH SCHEMABINDING"));
+        }
         self.expect("AS")?;
         self.refuse(&["EXTERNAL NAME"])?;
         self.scope.owner = Owner::Procedure;
         let body = ModuleBody::Procedure(self.batch(&parameters)?);
-        Ok(Module { name, parameters, execute_as, body })
+        Ok(Module { name, parameters, execute_as, schema_bound, body })
     }
 
     fn function(&mut self, name: ObjectName) -> Result<Module> {
@@ -92,7 +96,7 @@ impl Parser<'_> {
             return Err(self.unsupported("multi-statement table-valued functions"));
         }
         let returns = if self.eat("TABLE") { None } else { Some(self.data_type()?) };
-        let execute_as = self.module_options()?;
+        let (execute_as, schema_bound) = self.module_options()?;
         self.eat("AS");
         self.refuse(&["EXTERNAL NAME"])?;
         let body = match returns {
@@ -113,7 +117,7 @@ impl Parser<'_> {
                 ModuleBody::ScalarFunction(returns, self.finish_scope(statements)?)
             }
         };
-        Ok(Module { name, parameters, execute_as, body })
+        Ok(Module { name, parameters, execute_as, schema_bound, body })
     }
 
     /// Zero or more declarations of parameters.
@@ -143,8 +147,9 @@ impl Parser<'_> {
         Ok(parameters)
     }
 
-    fn module_options(&mut self) -> Result<ModuleUser> {
-        let mut user = ModuleUser::Caller;
+    /// As whom it runs, and whether it is schema-bound.
+    fn module_options(&mut self) -> Result<(ModuleUser, bool)> {
+        let (mut user, mut schema_bound) = (ModuleUser::Caller, false);
         let option = |parser: &mut Self| {
             if parser.eat_any(&["EXECUTE AS", "EXEC AS"]) {
                 parser.refuse(&["SELF"])?;
@@ -153,9 +158,10 @@ impl Parser<'_> {
                     Some(false) => ModuleUser::Caller,
                     None => ModuleUser::Named(parser.string()?),
                 };
+            } else if parser.eat("SCHEMABINDING") {
+                schema_bound = true;
             } else if !parser.eat_any(&[
                 "RECOMPILE",
-                "SCHEMABINDING",
                 "CALLED ON NULL INPUT",
                 "INLINE = ON",
                 "INLINE = OFF",
@@ -166,6 +172,6 @@ impl Parser<'_> {
             Ok(())
         };
         self.after("WITH", |parser| parser.list(option))?;
-        Ok(user)
+        Ok((user, schema_bound))
     }
 }

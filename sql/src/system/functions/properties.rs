@@ -96,6 +96,7 @@ fn of_object(q: &Inquiry<'_>) -> Result<Value<'static>> {
         "ischeckcnst" => is(&["C"]),
         "isdefaultcnst" => is(&["D"]),
         "istrigger" | "issystemtable" | "isrule" | "isdefault" | "isencrypted" => false.into(),
+        "isschemabound" => object.module().map(|module| module.bound_to.is_some()).into(),
         "ismsshipped" => object.is_shipped().into(),
         "schemaid" => object.schema_id.into(),
         "tablehasprimarykey" => of_table(has_index(IndexKind::PrimaryKey)),

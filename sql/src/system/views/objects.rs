@@ -72,7 +72,7 @@ const SQL_MODULES: RowSet = rowset!(|q| o in q.objects()?, module in o.module() 
     definition: Text = o.reveal(q, Some(&module.text))?,
     uses_ansi_nulls: Bit = true,
     uses_quoted_identifier: Bit = true,
-    is_schema_bound: Bit = false,
+    is_schema_bound: Bit = module.bound_to.is_some(),
     execute_as_principal_id: Int = module.runs_as.map(|user| user.0),
 );
 
