@@ -88,7 +88,7 @@ pub(super) fn load(
         log: Log::new(Arc::new(files)),
         views: Views::new(view),
         counters,
-        spill: Spill::new(SegmentFiles::new(drafts, memtable_bytes, epoch), memtable_bytes),
+        spill: Spill::new(SegmentFiles::new(drafts, memtable_bytes, epoch), options),
         checkpoint: Mutex::new(head),
         compacting: Mutex::default(),
     };

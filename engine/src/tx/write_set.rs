@@ -18,6 +18,7 @@ use crate::lsm::{
     Direction, Entry, KeyRange, KeyedBuffer, MemtableWriter, Merge, Probe, Run, SegmentFiles,
     SortedView, Source, Tombstones, merge_runs,
 };
+use crate::options::{Background, Options};
 
 const KIND: FileKind = FileKind { magic: *b"RowtOps\0", version: 1, name: "spilled transaction" };
 /// So many spilled runs of one size are merged, which keeps the cost of a look-up logarithmic.
@@ -29,12 +30,13 @@ pub(crate) struct Spill {
     pub(crate) files: SegmentFiles,
     max_bytes: usize,
     max_operations: usize,
+    background: Background,
 }
 
 impl Spill {
-    pub(crate) fn new(files: SegmentFiles, memtable_bytes: usize) -> Self {
-        let (max_bytes, max_operations) = MemtableWriter::commit_limits(memtable_bytes);
-        Self { files, max_bytes, max_operations }
+    pub(crate) fn new(files: SegmentFiles, options: &Options) -> Self {
+        let (max_bytes, max_operations) = MemtableWriter::commit_limits(options.memtable_bytes());
+        Self { files, max_bytes, max_operations, background: options.background }
     }
 }
 
@@ -66,6 +68,22 @@ struct Chunk {
 }
 
 impl Chunk {
+    fn write(files: &SegmentFiles, operations: &[u8], cuts: &[Cut]) -> Result<Self> {
+        let id = files.new_id().0;
+        let name = format!("{id:016x}.spill");
+        let mut file = SealedWriter::create(&files.directory, &name, KIND, id)?;
+        let start = file.position() as usize;
+        file.append(operations)?;
+        file.finish_unsynced(&[])?;
+        Ok(Self {
+            directory: files.directory.clone(),
+            name,
+            id,
+            bytes: start..start + operations.len(),
+            cuts: cuts.to_vec(),
+        })
+    }
+
     /// The file is mapped only for the call, so its pages never add up in memory.
     fn visit(&self, visit: impl FnOnce(&[u8]) -> Result<()>) -> Result<()> {
         visit(
@@ -365,33 +383,30 @@ impl WriteSet {
 
     #[cold]
     fn spill(&mut self, spill: &Spill) -> Result<()> {
-        let (files, everything, mut sources) = (&spill.files, KeyRange::everything(), Vec::new());
-        self.sorted.scan(
-            InMemory(&self.pending.operations),
-            0,
-            &everything,
-            Direction::Forward,
-            &mut sources,
-        );
-        let run = Run::write(files, Merge::new(sources, &everything, Direction::Forward)?)?;
-
-        let id = files.new_id().0;
-        let name = format!("{id:016x}.spill");
-        let mut file = SealedWriter::create(&files.directory, &name, KIND, id)?;
-        let start = file.position() as usize;
-        file.append(&self.pending.operations)?;
-        let bytes = start..file.position() as usize;
-        file.finish_unsynced(&[])?;
-
-        let number = self.pending.spilled.len();
-        let cuts = std::mem::take(&mut self.pending.cuts);
-        self.pending.spilled.push(Chunk {
-            directory: files.directory.clone(),
-            name,
-            id,
-            bytes,
-            cuts,
+        let (files, Pending { operations, cuts, .. }) = (&spill.files, &self.pending);
+        let write_chunk = || Chunk::write(files, operations, cuts);
+        let (chunk, run) = std::thread::scope(|scope| {
+            // Most of the cost is the kernel's, for fresh pages, and two cores halve it.
+            let helper = (spill.background == Background::Threads)
+                .then(|| std::thread::Builder::new().spawn_scoped(scope, write_chunk).ok())
+                .flatten();
+            let (everything, mut sources) = (KeyRange::everything(), Vec::new());
+            self.sorted.scan(
+                InMemory(operations),
+                0,
+                &everything,
+                Direction::Forward,
+                &mut sources,
+            );
+            let run = Merge::new(sources, &everything, Direction::Forward)
+                .and_then(|entries| Run::write(files, entries));
+            let joined = helper.map(|helper| {
+                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
+            (joined.unwrap_or_else(write_chunk), run)
         });
+        let (run, number) = (run?, self.pending.spilled.len());
+        self.pending.spilled.push(chunk?);
         self.runs.push((number..number + 1, Arc::new(run)));
         self.clear_memory();
 
