@@ -2,13 +2,16 @@
 
 import argparse
 import pathlib
-import subprocess
+import signal
 import sys
 import tempfile
+import time
 
 from . import modules, report, rows
 from .bench import Bench
 from .programs import HOME
+
+LATEST = HOME / "latest.json"
 
 
 def positive(kind):
@@ -31,31 +34,60 @@ def parse_arguments():
     add("--seed", type=int, default=1, help="of the workload (default: 1)")
     add("--scale", type=positive(float), default=1.0, help="1 is 1M rows and 10M changes (default)")
     add("--repeats", type=positive(int), default=3, help="timed runs of each figure (default: 3)")
-    add("--only", action="append", metavar="TEXT", help="just the rows whose name has TEXT in it")
+    add("--patience", type=positive(float), default=8.0, metavar="SECONDS",
+        help="repeat no writer once its runs add up to this (default: 8)")
+    add("--only", action="append", metavar="TEXT",
+        help="just the rows whose name has TEXT in it; 'shapes' gives the optional ones")
+    add("--skip", action="append", default=[], metavar="TEXT", help="no row whose name has TEXT in it")
     add("--json", action="store_true", help="print every sample as JSON, instead of the table")
     add("--directory", type=pathlib.Path, default=HOME, help="where the stores go: on a real disk")
     return parser, parser.parse_args()
+
+
+def choose(parser, arguments, offered):
+    def matches(row, texts):
+        return any(text.lower() in row.name.lower() for text in texts)
+
+    def wanted(row):
+        return matches(row, arguments.only) if arguments.only else not row.optional
+
+    chosen = [row for row in offered if wanted(row) and not matches(row, arguments.skip)]
+    if not chosen:
+        parser.error("that leaves none of: " + "; ".join(row.name for row in offered))
+    return chosen
+
+
+def measure(bench, chosen):
+    """The results, and the names of the rows that failed. `LATEST` has those so far."""
+    results, failed = [], []
+    for row in chosen:
+        start = time.perf_counter()
+        try:
+            results.append(report.Result(row, row.measure()))
+            print(f"{results[-1].summary()} [{time.perf_counter() - start:.0f} s]", file=sys.stderr)
+        except (Exception, SystemExit) as error:
+            failed.append(row.name)
+            print(f"{row.name} | FAILED: {error}", file=sys.stderr)
+        LATEST.write_text(report.as_json(bench, results, failed))
+    return results, failed
 
 
 def main():
     parser, arguments = parse_arguments()
     arguments.directory.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="run-", dir=arguments.directory) as directory:
-        seed = arguments.seed % 2**64
-        bench = Bench(seed, arguments.scale, arguments.repeats, pathlib.Path(directory))
-        wanted = [text.lower() for text in arguments.only or [""]]
+        seed, directory = arguments.seed % 2**64, pathlib.Path(directory).resolve()
+        bench = Bench(seed, arguments.scale, arguments.repeats, directory, arguments.patience)
         offered = [row for module in modules(rows) for row in module.rows(bench)]
-        chosen = [row for row in offered if any(text in row.name.lower() for text in wanted)]
-        if not chosen:
-            parser.error("--only matches none of: " + "; ".join(row.name for row in offered))
-        results = []
-        for row in chosen:
-            results.append(report.Result(row, row.measure()))
-            print(results[-1].summary(), file=sys.stderr)
-    print(report.as_json(bench, results) if arguments.json else report.as_table(bench, results))
+        results, failed = measure(bench, choose(parser, arguments, offered))
+    print(report.as_json(bench, results, failed) if arguments.json else report.as_table(bench, results))
+    if failed:
+        sys.exit("benches/run: these rows failed: " + "; ".join(failed))
 
 
+# As an interrupt, so that servers are stopped and files removed on the way out.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 try:
     main()
-except subprocess.CalledProcessError as error:
-    sys.exit(f"benches/run: {error}")
+except KeyboardInterrupt:
+    sys.exit(f"benches/run: interrupted; the rows that had ended are in {LATEST}")

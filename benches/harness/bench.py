@@ -2,6 +2,7 @@
 
 import dataclasses
 import pathlib
+import tempfile
 import time
 from collections.abc import Callable
 
@@ -20,6 +21,8 @@ class Row:
     unit: str
     #: Gives the amount of work in a sample, and each contestant's samples by its name.
     measure: Callable[[], tuple[int, dict[str, list[float]]]]
+    #: Whether it is left out unless `--only` asks for it.
+    optional: bool = False
 
 
 @dataclasses.dataclass
@@ -28,6 +31,8 @@ class Bench:
     scale: float
     repeats: int
     directory: pathlib.Path
+    #: A contestant whose samples add up to this many seconds is not run again.
+    patience: float
     _histories: dict = dataclasses.field(default_factory=dict)
 
     def scaled(self, count, step=1):
@@ -43,6 +48,18 @@ class Bench:
         if key not in self._histories:
             self._histories[key] = History(self, key)
         return self._histories[key]
+
+    def take_turns(self, runs, **arguments):
+        """The samples of `runs`, by name. Each is called with `arguments` and an empty `directory`,
+        and gives one time or a list of them. Taking turns spreads the disk's moods over them all."""
+        samples = {name: [] for name in runs}
+        for _ in range(self.repeats):
+            for name, run in runs.items():
+                if len(samples[name]) < self.repeats and sum(samples[name]) < self.patience:
+                    with tempfile.TemporaryDirectory(dir=self.directory) as directory:
+                        seconds = run(directory=pathlib.Path(directory), **arguments)
+                    samples[name] += seconds if isinstance(seconds, list) else [seconds]
+        return samples
 
 
 def contestants(function):

@@ -2,32 +2,64 @@
 
 import contextlib
 import functools
+import os
 import pathlib
+import shutil
 import subprocess
+import sys
 
 import pyarrow as pa
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 HOME = ROOT / "target" / "bench"
+PREFIX = HOME / "conda"
+
+#: The peers that come from conda-forge.
+PACKAGES = ["postgresql=18", "rocksdb=11.8"]
 
 
-def _build(manifest, target, name, *options):
+def _build(manifest, target, *options):
     command = ["cargo", "build", "--release", "--quiet", "--manifest-path", manifest]
-    subprocess.run([*command, "--target-dir", target, "--bin", name, *options], check=True)
-    return target / "release" / name
+    environment = {**os.environ, "ROCKSDB_PREFIX": str(PREFIX)}
+    subprocess.run([*command, "--target-dir", target, *options], check=True, env=environment)
+    return target / "release"
 
 
 @functools.cache
+def _ours():
+    packages = ["--package", "rowtide-benches", "--package", "rowtide-cli", "--bins"]
+    return _build(ROOT / "Cargo.toml", ROOT / "target", *packages)
+
+
 def rowtide():
     """Rowtide's driver, as a plain release build."""
-    return _build(ROOT / "benches" / "Cargo.toml", ROOT / "target", "rowtide-bench")
+    return _ours() / "rowtide-bench"
+
+
+def command():
+    """The `rowtide` command, from the same build."""
+    return _ours() / "rowtide"
+
+
+def installed():
+    """The prefix that holds `PACKAGES`."""
+    record, wanted = PREFIX / "packages.txt", " ".join(PACKAGES)
+    if not record.exists() or record.read_text() != wanted:
+        if not shutil.which("micromamba"):
+            raise SystemExit("benches/run: RocksDB and PostgreSQL need micromamba; put it on the PATH")
+        print(f"installing {wanted}", file=sys.stderr)
+        shutil.rmtree(PREFIX, ignore_errors=True)
+        create = ["micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge"]
+        subprocess.run([*create, "--prefix", PREFIX, *PACKAGES], check=True, stdout=sys.stderr)
+        record.write_text(wanted)
+    return PREFIX
 
 
 @functools.cache
 def native(name):
     """The peer in native/src/bin, which has a feature of its name."""
     manifest = ROOT / "benches" / "native" / "Cargo.toml"
-    return _build(manifest, HOME / "native", name, "--features", name)
+    return _build(manifest, HOME / "native", "--bin", name, "--features", name) / name
 
 
 def _command(program, arguments):

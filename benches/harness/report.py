@@ -1,11 +1,12 @@
 """The results, as a Markdown table or as JSON."""
 
+import contextlib
 import json
 import os
 import platform
 import statistics
 
-from .peers import rowtide
+from .peers import disk, rowtide
 
 
 class Result:
@@ -13,8 +14,9 @@ class Result:
         self.row = row
         self.amount, self.samples = measured
         self.medians = {who: statistics.median(samples) for who, samples in self.samples.items()}
-        #: The best first. Less is better, in seconds as in bytes.
-        self.peers = sorted(set(self.medians) - {rowtide.NAME}, key=self.medians.get)
+        #: The best first, and the disk, which is no peer, last. Less is better, in seconds as in bytes.
+        others = set(self.medians) - {rowtide.NAME}
+        self.peers = sorted(others, key=lambda who: (who == disk.NAME, self.medians[who]))
 
     def ratio(self, peer):
         """Rowtide's speed as a multiple of the peer's, or its size as a share of the peer's."""
@@ -26,9 +28,9 @@ class Result:
         if self.row.unit == "bytes":
             return f"{median / self.amount:.1f} bytes"
         if self.row.unit == "ms":
-            return f"{median * 1000:.3g} ms"
+            return f"{median * 1000:.3g} ms" if median < 0.9995 else f"{median:.3g} s"
         rate = self.amount / median
-        size, suffix = (1e6, "M") if rate >= 999_500 else (1e3, "k")
+        size, suffix = (1e6, "M") if rate >= 999_500 else (1e3, "k") if rate >= 999.5 else (1, "")
         return f"{rate / size:.3g}{suffix} {self.row.unit}"
 
     def cells(self):
@@ -45,8 +47,17 @@ class Result:
         return " | ".join(self.cells()[:4])
 
 
+def _processor():
+    with contextlib.suppress(OSError), open("/proc/cpuinfo") as lines:
+        for line in lines:
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.machine()
+
+
 def _settings(bench):
-    machine = f"{os.cpu_count()} cores, {platform.machine()}, {platform.system()}"
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    machine = f"{_processor()}, {os.cpu_count()} cores, {memory:.0f} GiB, {platform.system()}"
     return {"seed": bench.seed, "scale": bench.scale, "repeats": bench.repeats, "machine": machine}
 
 
@@ -59,12 +70,13 @@ def as_table(bench, results):
     return "\n".join([*table, "", f"Medians; all answers agree. {settings}."])
 
 
-def as_json(bench, results):
+def as_json(bench, results, failed):
     rows = [
         {
             "name": result.row.name,
             "unit": result.row.unit,
             "amount": result.amount,
+            "cells": result.cells(),
             "best_peer": result.peers[0],
             "ratios": {peer: result.ratio(peer) for peer in result.peers},
             "medians": result.medians,
@@ -72,4 +84,4 @@ def as_json(bench, results):
         }
         for result in results
     ]
-    return json.dumps({**_settings(bench), "rows": rows}, indent=2)
+    return json.dumps({**_settings(bench), "rows": rows, "failed": failed}, indent=2)

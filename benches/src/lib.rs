@@ -8,7 +8,7 @@ use rowtide::{
     CaptureOptions, Changes, ColumnDef, DateTime, Decimal, Lsn, Scan, Store, Table, TableDef, Time,
     Type, Value,
 };
-use rowtide_workload::{COLUMNS, Change, Field, KeyKind, Order, Result, Writer};
+use rowtide_workload::{COLUMNS, Change, Field, KeyKind, Order, Result, SharedWriter, Writer};
 
 const PRICE: usize = 4;
 const UPDATED_AT: usize = 5;
@@ -41,7 +41,8 @@ pub fn values(row: &Order) -> [Value<'_>; COLUMNS.len()] {
     std::array::from_fn(|column| value(row, column))
 }
 
-fn field<'a>(value: &'a Value) -> Field<'a> {
+/// A value as the workload has it.
+pub fn field<'a>(value: &'a Value) -> Field<'a> {
     match value {
         Value::Int(number) => Field::Int(*number),
         Value::Text(text) => Field::Text(text),
@@ -51,7 +52,8 @@ fn field<'a>(value: &'a Value) -> Field<'a> {
     }
 }
 
-fn visit_batch(batch: &RecordBatch, mut visit: impl FnMut(&[Field])) -> Result {
+/// Visits the rows of `batch`.
+pub fn visit_batch(batch: &RecordBatch, mut visit: impl FnMut(&[Field])) -> Result {
     let readers = batch
         .columns()
         .iter()
@@ -152,5 +154,11 @@ impl Writer for Shop {
             })?;
         }
         Ok(())
+    }
+}
+
+impl SharedWriter for Shop {
+    fn client(&self) -> Result<impl FnMut(&[Change]) -> Result + Send> {
+        Ok(|changes: &[Change]| self.write(changes).map(drop))
     }
 }

@@ -31,15 +31,20 @@ def _load(history):
     return connection
 
 
+def cursor(history):
+    """A connection of the caller's own, with the table `changes`."""
+    return history.loaded(_load).cursor()
+
+
 def _ways(history, query, ordered, thresholds):
     """As a stream and as one table, with each of the `thresholds` for perfect hashing."""
     connection = history.loaded(_load)
 
     def way(fetch, threshold):
         # A cursor has a threshold of its own.
-        cursor = connection.cursor()
-        cursor.execute(f"SET perfect_ht_threshold = {threshold}")
-        return lambda: fetch(cursor.sql(query))
+        own = cursor(history)
+        own.execute(f"SET perfect_ht_threshold = {threshold}")
+        return lambda: fetch(own.sql(query))
 
     connection.execute(f"SET preserve_insertion_order = {ordered}")
     fetches = [lambda rows: rows.to_arrow_reader(), lambda rows: rows.to_arrow_table().to_batches()]

@@ -1,14 +1,36 @@
 """Rowtide, with default settings. Its reads are timed inside its own process."""
 
+import contextlib
+import os
+import secrets
+
 import polars as pl
 
-from .. import programs
+from .. import programs, servers
 
 NAME = "Rowtide"
 
 
 def write(**arguments):
     return programs.seconds(programs.rowtide(), task="writes", **arguments)[0]
+
+
+def write_in_threads(**arguments):
+    return programs.seconds(programs.rowtide(), task="threads", **arguments)
+
+
+def work_off_backlog(**arguments):
+    return programs.seconds(programs.rowtide(), task="backlog", **arguments)
+
+
+@contextlib.contextmanager
+def serve(directory):
+    """`rowtide serve` on a store that it has to create."""
+    os.environ["ROWTIDE_SA_PASSWORD"] = secrets.token_urlsafe()
+    client, port = programs.native("tds"), servers.free_port()
+    command = [programs.command(), "serve", directory / "store", "--listen", f"127.0.0.1:{port}"]
+    with servers.running(command, ready="listening on") as started:
+        yield servers.Server(client, port, started)
 
 
 def _reading(history, query, ranges):

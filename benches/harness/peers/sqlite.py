@@ -1,4 +1,4 @@
-"""SQLite with triggers; native/src/bin/sqlite.rs has its settings."""
+"""SQLite with triggers; native/src/bin/sqlite.sql has its settings."""
 
 from .. import programs
 

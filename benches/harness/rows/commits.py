@@ -1,30 +1,35 @@
 """Durable writes with both images captured, until all the work that they made due is done.
 
-A peer defines `write(**arguments)`, which takes those of `measure_writes` in the workload crate,
-gives the seconds, and fails unless its table and its captured rows are the workload's.
+A peer defines `write`, `write_in_threads` or `work_off_backlog`. They take the arguments of
+`measure_writes`, `measure_threads` and `measure_backlog` in the workload crate, give the seconds,
+and fail unless the table and the captured rows are the workload's.
 """
 
 import functools
-import tempfile
 
 from ..bench import KEY_KINDS, Row, contestants
-
-
-def measure(bench, key, changes, commit_size):
-    arguments = {"changes": changes, "commit_size": commit_size, **bench.workload(key)}
-    writers = contestants("write")
-    samples = {name: [] for name in writers}
-    # Taking turns spreads the disk's moods over all of them.
-    for _ in range(bench.repeats):
-        for name, write in writers.items():
-            with tempfile.TemporaryDirectory(dir=bench.directory) as directory:
-                samples[name].append(write(directory=directory, **arguments))
-    return changes, samples
+from ..peers import disk
 
 
 def rows(bench):
+    def row(name, unit, runs, key, changes, **arguments):
+        arguments = {"changes": changes, **bench.workload(key), **arguments}
+        return Row(name, unit, lambda: (changes, bench.take_turns(runs, **arguments)))
+
+    writers = contestants("write")
     for key in KEY_KINDS:
-        work = functools.partial(measure, bench, key, bench.scaled(2_000_000, step=1_000), 1_000)
-        yield Row(f"Durable writes, 1,000 a commit, {key} key", "changes/s", work)
-    work = functools.partial(measure, bench, "bigint", bench.scaled(20_000, step=100), 1)
-    yield Row("Durable writes, 1 a commit, bigint key", "commits/s", work)
+        name, changes = f"Durable writes, 1,000 a commit, {key} key", bench.scaled(2_000_000, step=1_000)
+        yield row(name, "changes/s", writers, key, changes, commit_size=1_000)
+
+    # What limits the rest is not the table's size, and a smaller one is quicker to set up.
+    small = functools.partial(row, key="bigint", rows=bench.scaled(100_000))
+
+    runs, changes = {**writers, disk.NAME: disk.sync}, bench.scaled(10_000, step=100)
+    yield small("Single-row durable commits, 1 thread", "commits/s", runs, changes=changes, commit_size=1)
+
+    runs, changes = contestants("write_in_threads"), bench.scaled(80_000, step=100)
+    yield small("Single-row durable commits, 16 threads", "commits/s", runs, changes=changes, threads=16)
+
+    runs, changes = contestants("work_off_backlog"), bench.scaled(1_000_000, step=1_000)
+    name = "Capture alone, working off a backlog"
+    yield small(name, "changes/s", runs, changes=changes, repeats=bench.repeats)

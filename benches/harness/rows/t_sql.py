@@ -1,7 +1,6 @@
 """Writes through T-SQL beside SQLite with triggers, and reads through T-SQL beside the Rust API."""
 
 import functools
-import tempfile
 
 from .. import history, programs
 from ..bench import Row, short
@@ -11,12 +10,8 @@ from ..peers import rowtide, sqlite
 def measure_writes(bench, task, amount, **arguments):
     writers = {rowtide.NAME: programs.rowtide(), sqlite.NAME: programs.native("sqlite")}
     arguments = {"task": task, **bench.workload("bigint"), **arguments}
-    samples = {name: [] for name in writers}
-    for _ in range(bench.repeats):
-        for name, program in writers.items():
-            with tempfile.TemporaryDirectory(dir=bench.directory) as directory:
-                samples[name] += programs.seconds(program, directory=directory, **arguments)
-    return amount, samples
+    runs = {name: functools.partial(programs.seconds, program) for name, program in writers.items()}
+    return amount, bench.take_turns(runs, **arguments)
 
 
 def measure_function(bench, query):

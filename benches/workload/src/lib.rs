@@ -4,15 +4,20 @@
 //! gives the same changes in every program.
 
 mod arguments;
+mod backlog;
 mod order;
 mod orders;
 mod sets;
+pub mod shapes;
+mod threads;
 mod writes;
 
 pub use arguments::Arguments;
+pub use backlog::{Backlog, measure_backlog};
 pub use order::{COLUMNS, Change, Field, KeyKind, Order};
 pub use orders::Orders;
 pub use sets::{SetWork, SetWriter, measure_set};
+pub use threads::{SharedWriter, measure_threads};
 pub use writes::{Writer, measure_writes};
 
 /// A benchmark only reports its errors.

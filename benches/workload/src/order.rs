@@ -143,6 +143,28 @@ impl Change {
         })
     }
 
+    /// It as SQL, and the columns whose values that takes. `parameter` is given the number of each,
+    /// from 1, and its column.
+    pub fn statement(&self, parameter: impl Fn(usize, usize) -> String) -> (String, Vec<usize>) {
+        let columns = match self {
+            Self::Insert(_) => Vec::from_iter(self.columns()),
+            Self::Update(..) => Vec::from_iter(self.columns().chain([0])),
+            Self::Delete(_) => vec![0],
+        };
+        let values = columns.iter().zip(1..).map(|(&at, number)| (at, parameter(number, at)));
+        let mut parts = Vec::from_iter(values.map(|(column, value)| match self {
+            Self::Insert(_) => value,
+            _ => format!("{} = {value}", COLUMNS[column]),
+        }));
+        let last = parts.pop().unwrap_or_default();
+        let sql = match self {
+            Self::Insert(_) => format!("INSERT INTO orders VALUES ({}, {last})", parts.join(", ")),
+            Self::Update(..) => format!("UPDATE orders SET {} WHERE {last}", parts.join(", ")),
+            Self::Delete(_) => format!("DELETE FROM orders WHERE {last}"),
+        };
+        (sql, columns)
+    }
+
     /// Its rows in a change table, each with SQL Server's number for its operation.
     pub fn images<'a>(
         &'a self,

@@ -48,6 +48,10 @@ impl Digest {
         let mut found = Self::default();
         writer.visit_rows(&mut |fields| found.add_row(fields))?;
         writer.visit_changes(&mut |operation, fields| found.add_change(operation, fields))?;
+        self.compare(&found)
+    }
+
+    pub(crate) fn compare(&self, found: &Self) -> Result {
         if found.rows != self.rows {
             return Err("the table does not hold the workload's rows".into());
         }
@@ -58,15 +62,10 @@ impl Digest {
     }
 }
 
-/// Takes the arguments `directory`, `seed`, `key`, `rows`, `changes` and `commit_size`, and prints
-/// the seconds that the changes took. Fails unless the table and the captured rows are right.
-pub fn measure_writes<W: Writer>(arguments: &Arguments) -> Result {
-    let key_kind = arguments.get("key")?;
-    let mut orders = Orders::new(arguments.get("seed")?, key_kind, arguments.get("rows")?);
-    let mut writer = W::load(&arguments.get::<PathBuf>("directory")?, key_kind, orders.rows())?;
-
+/// The next changes, and what a store must hold after them.
+pub(crate) fn draw_changes(orders: &mut Orders, count: usize) -> (Vec<Change>, Digest) {
     let mut expected = Digest::default();
-    let changes = Vec::from_iter((0..arguments.get::<usize>("changes")?).map(|_| {
+    let changes = Vec::from_iter((0..count).map(|_| {
         let (change, before) = orders.next_change();
         change
             .images(before.as_ref())
@@ -74,6 +73,17 @@ pub fn measure_writes<W: Writer>(arguments: &Arguments) -> Result {
         change
     }));
     orders.rows().iter().for_each(|row| expected.add_row(&row.fields()));
+    (changes, expected)
+}
+
+/// Takes the arguments `directory`, `seed`, `key`, `rows`, `changes` and `commit_size`, and prints
+/// the seconds that the changes took. Fails unless the table and the captured rows are right.
+pub fn measure_writes<W: Writer>(arguments: &Arguments) -> Result {
+    let key_kind = arguments.get("key")?;
+    let mut orders = Orders::new(arguments.get("seed")?, key_kind, arguments.get("rows")?);
+    let mut writer = W::load(&arguments.get::<PathBuf>("directory")?, key_kind, orders.rows())?;
+
+    let (changes, expected) = draw_changes(&mut orders, arguments.get("changes")?);
 
     let mut commits = changes.chunks(arguments.get("commit_size")?);
     let start = Instant::now();

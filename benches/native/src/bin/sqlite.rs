@@ -9,14 +9,7 @@ use rowtide_workload::{
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Row, Statement};
 
-/// Every commit is synced. The cache holds the whole database, and checkpoints are rare.
-const SETTINGS: &str = "
-    PRAGMA locking_mode = EXCLUSIVE;
-    PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = FULL;
-    PRAGMA temp_store = MEMORY;
-    PRAGMA cache_size = -4194304;
-    PRAGMA wal_autocheckpoint = 100000;";
+const SETTINGS: &str = include_str!("sqlite.sql");
 
 const INSERT: &str = "INSERT INTO orders VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
 const DELETE: &str = "DELETE FROM orders WHERE id = ?";

@@ -1,16 +1,24 @@
 //! Rowtide's side of the comparison with peers. The harness calls it with `task=NAME`.
 
+mod backlog;
 mod history;
 mod reads;
+mod shapes;
 mod t_sql;
 
 use rowtide_benches::Shop;
-use rowtide_workload::{Arguments, Result, measure_set, measure_writes};
+use rowtide_workload::shapes::measure_shape;
+use rowtide_workload::{
+    Arguments, Result, measure_backlog, measure_set, measure_threads, measure_writes,
+};
 
 fn main() -> Result {
     let arguments = Arguments::of_process();
     match arguments.get::<String>("task")?.as_str() {
         "writes" => measure_writes::<Shop>(&arguments),
+        "threads" => measure_threads::<Shop>(&arguments),
+        "backlog" => measure_backlog::<backlog::StoppedShop>(&arguments),
+        "shape" => measure_shape::<shapes::Shaped>(&arguments),
         "history" => history::write(&arguments),
         "reads" => reads::measure(&arguments),
         "answer" => reads::answer(&arguments),
