@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 
 use rowtide::{Access, Options, Store, Value};
 
-pub use clock::replayable;
+use clock::replayable;
 use specimen::{Files, PATH};
 
 static SOUND: LazyLock<Files> = LazyLock::new(|| specimen::build(&replayable(0)).unwrap());

@@ -44,9 +44,6 @@ impl Folders {
 
     /// Makes a folder's directory, durably, and its parent's too.
     pub(super) fn create(&self, folder: Option<&str>) -> Result<()> {
-        if folder.is_some() {
-            self.store.child("filegroups").create()?;
-        }
         Ok(self.directory(folder).create()?)
     }
 

@@ -24,6 +24,7 @@ pub(super) struct Inode {
     stored: Vec<u8>,
     unsynced: Vec<Edit>,
     pub(super) locks: Vec<Lock>,
+    pub(super) was_mapped: bool,
 }
 
 #[derive(Debug)]
@@ -42,6 +43,7 @@ fn overwrite(contents: &mut Vec<u8>, offset: usize, bytes: &[u8]) {
 
 impl Inode {
     pub(super) fn write(&mut self, offset: usize, bytes: &[u8]) {
+        assert!(!self.was_mapped, "a mapped file is written");
         let len = self.cached.len();
         overwrite(&mut self.cached, offset, bytes);
         if self.cached.len() > len {
@@ -51,6 +53,7 @@ impl Inode {
     }
 
     pub(super) fn resize(&mut self, len: usize) {
+        assert!(!self.was_mapped, "a mapped file is cut");
         self.cached.resize(len, 0);
         self.unsynced.push(Edit::Resize(len));
     }
@@ -171,6 +174,7 @@ impl Tree {
                         let inode = &mut *inode.lock().unwrap();
                         inode.write_back(random_luck(rng), rng);
                         inode.cached.clone_from(&inode.stored);
+                        inode.was_mapped = false;
                     }
                 }
             }

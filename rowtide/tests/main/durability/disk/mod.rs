@@ -213,6 +213,7 @@ impl File for Handle {
     }
 
     fn map(&self) -> io::Result<Mapping> {
+        self.inode.lock().unwrap().was_mapped = true;
         self.read(|bytes| Mapping::Copied(bytes.to_vec()))
     }
 
