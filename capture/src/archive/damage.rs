@@ -178,3 +178,27 @@ impl Archive {
         read()
     }
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use rowtide_engine::{Isolation, Options, TableDef, Type};
+
+    use super::*;
+    use crate::{Capture, CaptureOptions};
+
+    /// Found by fuzzing, as a hang.
+    #[test]
+    fn a_manifest_whose_lsn_lags_behind_its_position_is_refused() {
+        let engine = Engine::open("store", Options::in_memory()).unwrap();
+        let (capture, mut tx) =
+            (Capture::open(engine.clone()), engine.begin(Isolation::Serializable).unwrap());
+        let table = tx.create_table(TableDef::new("t").column("id", Type::Int)).unwrap();
+        capture.unwrap().ensure_table(&mut tx, &table, &CaptureOptions::default()).unwrap();
+        tx.commit().unwrap();
+
+        let mark = Durable { lsn: Lsn::ZERO, ..engine.log().durable() };
+        Archive::new(&engine).restart(&engine, mark).unwrap();
+        let error = Capture::open(engine).unwrap().catch_up().unwrap_err().to_string();
+        assert!(error.contains("changes/manifest is damaged"), "{error}");
+    }
+}

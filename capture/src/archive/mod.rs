@@ -119,7 +119,7 @@ impl Archive {
         Ok(())
     }
 
-    fn damaged(&self, detail: &str) -> Error {
+    pub(crate) fn damaged(&self, detail: &str) -> Error {
         Error::corrupt(&self.folders.directory(None).path().join(manifest::NAME), detail)
     }
 

@@ -16,7 +16,7 @@ use super::digest::{Assignment, Builders, Digest};
 use super::lane::{Cursor, Lane, LaneRecord};
 use super::plan::Plan;
 use super::{Budget, Published, ScanSession, Scope, Task, Workers};
-use crate::archive::{Checkpoint, Extent, Progress};
+use crate::archive::{Archive, Checkpoint, Extent, Progress};
 use crate::catalog::LaneId;
 use crate::error::{Error, Result};
 use crate::history::CommitPage;
@@ -210,6 +210,10 @@ impl Scanner {
         until: LogPosition,
         max_bytes: u64,
     ) -> Result<u64> {
+        if from >= until {
+            // Only a manifest whose LSNs and positions disagree leads here, and would for ever.
+            return Err(Archive::new(cx.engine).damaged("its marks do not fit the log").into());
+        }
         let kept = self.reader.take().filter(|reader| reader.position() == from);
         let mut reader = kept.unwrap_or_else(|| cx.engine.log().reader(from));
         let has_more = |reader: &LogReader| {
