@@ -145,8 +145,11 @@ impl Archive {
         let mut next_segment = 0;
         for folder in self.folders.list()? {
             let names = self.folders.directory(folder.as_deref()).list()?;
-            let ids = names.iter().filter_map(|name| segment::id_of(name));
-            next_segment = ids.fold(next_segment, |next, id| id.saturating_add(1).max(next));
+            let ids = names
+                .iter()
+                .filter_map(|name| segment::id_of(name))
+                .filter(|&id| id < u64::MAX / 2);
+            next_segment = ids.fold(next_segment, |next, id| next.max(id + 1));
         }
         let manifest = Manifest {
             store_id: self.folders.store_id,

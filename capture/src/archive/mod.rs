@@ -125,6 +125,10 @@ impl Archive {
 
     /// Makes `manifest` the current one. Segments that it shares with the last stay as they are.
     fn adopt(&mut self, manifest: Manifest) -> Result<(Progress, Stored)> {
+        let highest_id = manifest.segments.iter().map(|record| record.id).max();
+        if highest_id >= Some(manifest.next_segment) || manifest.next_segment > u64::MAX / 2 {
+            return Err(self.damaged("it would have a segment's name used again").into());
+        }
         let segments = manifest.segments.into_iter().map(|record| {
             let known = self.segments.get(&record.id).cloned();
             (record.id, known.unwrap_or_else(|| Arc::new(Segment::new(&self.folders, record))))

@@ -73,7 +73,10 @@ impl Segment {
             return Ok(contents);
         }
         let file = SealedFile::open(&self.directory, &file_name(self.record.id), KIND, self.seed)?;
-        let sections = env::unarchive(file.footer(), file.path())?;
+        let sections: Sections = env::unarchive(file.footer(), file.path())?;
+        if sections.iter().flatten().any(|page| page.start > page.end || page.end > file.len()) {
+            return Err(Error::corrupt(file.path(), "its footer lists a page that is not in it"));
+        }
         Ok(self.contents.get_or_init(|| (Arc::new(file), sections)))
     }
 
@@ -267,5 +270,28 @@ impl SegmentWriter {
     pub(super) fn finish(self) -> Result<SegmentRecord> {
         self.file.finish(&env::archive(&self.sections))?;
         Ok(self.record)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rowtide_engine::Options;
+    use rowtide_engine::log::Origin;
+
+    use super::*;
+    use crate::Commit;
+
+    /// Found by fuzzing, as an overflow when the sizes of pages were added up.
+    #[test]
+    fn a_footer_that_lists_a_page_beyond_the_file_is_refused() {
+        let folders = Folders::of(Directory::new(Options::in_memory().file_system, "store"), 1);
+        let stamp = rowtide_engine::Stamp { lsn: Lsn::new(1), time: rowtide_engine::DateTime::MIN };
+        let (origin, instances) = (Arc::new(Origin::default()), Arc::default());
+        let commit = Commit { stamp, began: stamp.time, first_lsn: stamp.lsn, origin, instances };
+        let mut writer = SegmentWriter::create(&folders, 0, None).unwrap();
+        writer.add_section(&Vec::from_iter(CommitPage::paginate(&[commit]))).unwrap();
+        writer.sections[0][0].end = u64::MAX;
+        let segment = Segment::new(&folders, writer.finish().unwrap());
+        assert!(matches!(segment.open(), Err(Error::Corrupt { .. })));
     }
 }

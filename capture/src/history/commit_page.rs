@@ -148,7 +148,7 @@ impl Columns {
         let mut columns = Self::default();
         let (mut lsn, mut ticks) = (0, 0);
         for Commit { stamp, began, first_lsn, .. } in commits {
-            columns.lsn_steps.push(stamp.lsn.get() - lsn);
+            columns.lsn_steps.push(stamp.lsn.get().wrapping_sub(lsn));
             columns.tick_steps.push(stamp.time.ticks() - ticks);
             (lsn, ticks) = (stamp.lsn.get(), stamp.time.ticks());
             columns.operations.push(lsn - first_lsn.get());

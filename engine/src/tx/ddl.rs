@@ -84,7 +84,9 @@ impl Transaction {
 
     /// A number that no other object of this store has had.
     pub fn new_object_id(&mut self) -> Result<ObjectId> {
-        let id = self.draw(Counters::OBJECT_IDS, |last| last.max(Counters::LAST_RESERVED_ID) + 1);
+        let id = self.draw(Counters::OBJECT_IDS, |last| {
+            last.max(Counters::LAST_RESERVED_ID).saturating_add(1)
+        });
         limits::check(id as usize, i32::MAX as usize, || {
             "objects and revisions made in one store".to_owned()
         })?;

@@ -55,7 +55,7 @@ impl Transaction {
         let keys = table.row_keys();
         if keys.parts.is_empty() {
             start_key(key, keys.space);
-            key.extend_from_slice(&self.draw(keys.space, |id| id + 1).to_be_bytes());
+            key.extend_from_slice(&self.draw(keys.space, |id| id.saturating_add(1)).to_be_bytes());
         } else {
             keys.of_row(row, key);
         }
@@ -157,7 +157,7 @@ impl Transaction {
     ) -> Result<()> {
         if let Some(position) = table.row_version_position() {
             values[position] = self
-                .draw(Counters::ROW_VERSION, |version| version + 1)
+                .draw(Counters::ROW_VERSION, |version| version.saturating_add(1))
                 .to_be_bytes()
                 .to_vec()
                 .into();
