@@ -27,6 +27,11 @@ fn random_faults_leave_whole_commits_and_every_acknowledged_one() {
 }
 
 #[test]
+fn the_power_may_fail_just_after_recovery_from_a_kill() {
+    seeds(0..2).for_each(|seed| Simulation::new(seed, None).run_kills_then_cuts(FAULTS / 2));
+}
+
+#[test]
 fn a_seed_replays_exactly() {
     let life = || {
         let mut simulation = Simulation::new(1, None);
@@ -77,10 +82,13 @@ fn sync_sites() -> BTreeSet<SyncSite> {
 
 /// The first seed with which the simulation fails if the syncs from `site` do nothing.
 fn first_to_notice(site: SyncSite, seeds: u64) -> Option<u64> {
-    let life = |seed| drop(Simulation::new(seed, Some(site)).run(FAULTS));
-    let seed = (0..seeds).find(|&seed| catch_unwind(|| life(seed)).is_err());
+    let live = |seed, left_out| {
+        Simulation::new(seed, left_out).run(FAULTS);
+        Simulation::new(seed, left_out).run_kills_then_cuts(FAULTS);
+    };
+    let seed = (0..seeds).find(|&seed| catch_unwind(|| live(seed, Some(site))).is_err());
     // With the sync, the same seed must pass.
-    seed.inspect(|&seed| drop(run(seed)))
+    seed.inspect(|&seed| live(seed, None))
 }
 
 #[test]

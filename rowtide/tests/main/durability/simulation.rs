@@ -59,6 +59,22 @@ impl Simulation {
         self.back_up(workload)
     }
 
+    /// So many times, kills the process at a sync, and cuts the power soon after the next one has
+    /// opened the store: that one must not rely on what it finds only in the cache.
+    pub(super) fn run_kills_then_cuts(&mut self, times: usize) {
+        let mut workload = self.start();
+        for _ in 0..times {
+            self.disk.plan(Some((Fault::Kill, Moment::AfterSyncs(self.rng.usize(..20)))));
+            self.work(&mut workload, usize::MAX);
+            let remains = workload.abandon();
+            self.restart(Phase::Working);
+            workload = remains.resume(self.open(PATH, Access::Write).unwrap()).unwrap();
+            self.disk.plan(Some((Fault::PowerCut, Moment::AfterSyncs(self.rng.usize(..3)))));
+            self.work(&mut workload, usize::MAX);
+            workload = self.recover(workload.abandon());
+        }
+    }
+
     /// Has `fault` strike after exactly so many calls of a run of `steps`. Returns whether it did.
     pub(super) fn run_once(&mut self, fault: Fault, calls: usize, steps: usize) -> bool {
         let mut workload = self.start();

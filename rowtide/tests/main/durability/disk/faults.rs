@@ -52,6 +52,8 @@ pub(super) enum Call {
 pub(crate) enum Moment {
     /// After so many calls at which it could have.
     AfterCalls(usize),
+    /// At a sync, after so many others.
+    AfterSyncs(usize),
     /// At the next sync from this place, or after so many calls. Rare places get their share so.
     AtSync(SyncSite, usize),
 }
@@ -75,7 +77,8 @@ impl Faults {
         let is_due = |(fault, moment): &mut (Fault, Moment)| match moment {
             _ if !fault.starts_at(call) => false,
             Moment::AtSync(site, _) if call == Call::Sync(site) => true,
-            Moment::AfterCalls(left) | Moment::AtSync(_, left) => {
+            Moment::AfterSyncs(_) if !matches!(call, Call::Sync(_)) => false,
+            Moment::AfterCalls(left) | Moment::AfterSyncs(left) | Moment::AtSync(_, left) => {
                 std::mem::replace(left, left.saturating_sub(1)) == 0
             }
         };
