@@ -8,7 +8,10 @@ use rowtide_sql::syntax::{self, ast};
 fuzz_target!(|script: &str| {
     syntax::is_complete(script);
     syntax::parse_name_parts(script);
-    assert_eq!(syntax::parse_name_parts(&syntax::quote_name(script)), Some(vec![script.to_owned()]));
+    assert_eq!(
+        syntax::parse_name_parts(&syntax::quote_name(script)),
+        Some(vec![script.to_owned()])
+    );
 
     for batch in syntax::batches(script) {
         match syntax::parse_batch(batch.text, &[]) {

@@ -38,7 +38,10 @@ fuzz_target!(|script: &str| -> Corpus {
         canceller.cancel();
     });
     let mut sink = |event: Event<'_>| {
-        assert!(!matches!(event, Event::Error(error) if error.number() == INTERNAL_ERROR), "{event:?}");
+        assert!(
+            !matches!(event, Event::Error(error) if error.number() == INTERNAL_ERROR),
+            "{event:?}"
+        );
         Ok(())
     };
     let _ = session.run_script(script, &mut sink);

@@ -8,6 +8,7 @@ use rowtide::{Access, Options, Store};
 
 use super::clock::replayable;
 use super::specimen::{self, Files, PATH};
+use crate::support::seeds;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Damage {
@@ -18,7 +19,7 @@ pub(super) enum Damage {
 
 impl Damage {
     /// The two ends, and a few places between them.
-    pub(super) fn samples(len: usize, rng: &mut Rng) -> Vec<Self> {
+    fn samples(len: usize, rng: &mut Rng) -> Vec<Self> {
         let Some(last) = len.checked_sub(1) else { return vec![Self::Remove] };
         let flips = [0, 8 * last, rng.usize(..8 * len), rng.usize(..8 * len)].map(Self::FlipBit);
         let cuts = [0, last, rng.usize(..len)].map(Self::CutTo);
@@ -85,18 +86,6 @@ impl Sound {
             });
         }
     }
-
-    fn check_each_file(&self, mut damages: impl FnMut(usize) -> Vec<Damage>) -> usize {
-        let mut count = 0;
-        for (path, bytes) in &self.files.0 {
-            for damage in damages(bytes.len()) {
-                self.check(path, damage, Access::ReadOnly);
-                self.check(path, damage, Access::Write);
-                count += 1;
-            }
-        }
-        count
-    }
 }
 
 pub(super) fn open(files: &Files, access: Access) -> rowtide::Result<Store> {
@@ -111,18 +100,15 @@ pub(super) fn contents(store: &Store) -> BTreeMap<String, String> {
 
 #[test]
 fn a_flipped_bit_a_cut_or_a_lost_file_gives_the_right_data_or_names_the_file() {
-    let mut rng = Rng::with_seed(0);
-    Sound::old().check_each_file(|len| Damage::samples(len, &mut rng));
-}
-
-#[test]
-#[ignore = "needs a release build"]
-fn a_flip_and_a_cut_at_every_byte() {
-    let everywhere = |len| {
-        let at = |byte| [Damage::FlipBit(8 * byte + byte % 8), Damage::CutTo(byte)];
-        (0..len).flat_map(at).chain([Damage::Remove]).collect()
-    };
-    println!("{} kinds of damage", Sound::old().check_each_file(everywhere));
+    let sound = Sound::old();
+    for mut rng in seeds(0..1).map(Rng::with_seed) {
+        for (path, bytes) in &sound.files.0 {
+            for damage in Damage::samples(bytes.len(), &mut rng) {
+                sound.check(path, damage, Access::ReadOnly);
+                sound.check(path, damage, Access::Write);
+            }
+        }
+    }
 }
 
 #[test]

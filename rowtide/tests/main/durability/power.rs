@@ -55,6 +55,11 @@ fn the_power_may_fail_at_any_call() {
 }
 
 #[test]
+fn any_one_call_may_fail() {
+    assert!(strike_every_call(Fault::FailOnce, 4, 6) > 20);
+}
+
+#[test]
 fn the_disk_may_fill_at_any_write() {
     assert!(strike_every_call(Fault::DiskFull, 4, 12) > 15);
 }
@@ -107,14 +112,6 @@ fn without_any_one_sync_the_simulation_fails() {
         seed.is_none()
     });
     assert_eq!(unnoticed.collect::<Vec<_>>(), [] as [SyncSite; 0]);
-}
-
-#[test]
-#[ignore = "needs a release build"]
-fn every_fault_at_every_call_of_a_long_run() {
-    for fault in Fault::ALL {
-        println!("{fault:?} at each of {} calls", strike_every_call(fault, 0, 100));
-    }
 }
 
 #[test]

@@ -140,7 +140,10 @@ impl Simulation {
         self.restart(Phase::Working);
         // What a reader has seen must be there for good.
         if !self.cache_may_lie && self.rng.u8(..4) == 0 {
-            remains.check(&self.open(PATH, Access::ReadOnly).unwrap()).unwrap();
+            let reader = self.open(PATH, Access::ReadOnly).unwrap();
+            reader.verify().unwrap();
+            remains.check(&reader).unwrap();
+            drop(reader);
             if self.rng.bool() {
                 self.disk.lose_power();
             }
