@@ -4,6 +4,7 @@
 //! the others that have any. All tables are looked at only when the catalog has changed, which is
 //! also the only way for one to lose changes, columns or its instance.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
@@ -113,8 +114,8 @@ impl Sources {
             }
         }
         for index in wanted {
-            if !views.contains_key(&index) {
-                views.insert(index, self.view(index)?);
+            if let Entry::Vacant(slot) = views.entry(index) {
+                slot.insert(self.view(index)?);
             }
         }
 

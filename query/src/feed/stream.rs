@@ -21,6 +21,9 @@ use super::reader::acknowledge;
 use super::{Batch, Cursor, Feed};
 use crate::{Result, offload};
 
+/// The lock is never contended, and only makes the stream `Sync`.
+type Inbox = Mutex<Receiver<Result<Batch>>>;
+
 #[derive(Default)]
 struct Signals {
     task: Mutex<Option<Waker>>,
@@ -49,8 +52,8 @@ pub struct FeedStream {
     capture: Capture,
     consumer: Option<String>,
     signals: Arc<Signals>,
-    /// `None` once the thread has ended. The lock is never contended, and only makes it `Sync`.
-    running: Option<(Mutex<Receiver<Result<Batch>>>, JoinHandle<()>)>,
+    /// `None` once the thread has ended.
+    running: Option<(Inbox, JoinHandle<()>)>,
 }
 
 impl fmt::Debug for FeedStream {

@@ -173,7 +173,8 @@ fn an_unfinished_snapshot_begins_again_with_a_reset() {
 fn a_kept_cursor_overrules_the_acknowledged_one() {
     let shop = shop();
     let mut feed = from_now(shop.store.consumer("a").batch_rows(1));
-    (shop.insert(1), shop.insert(2));
+    shop.insert(1);
+    shop.insert(2);
     let first = next(&mut feed).cursor();
     catch_up(&mut feed);
     feed.ack(first).unwrap();
