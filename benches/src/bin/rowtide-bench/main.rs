@@ -1,6 +1,7 @@
 //! Rowtide's side of the comparison with peers. The harness calls it with `task=NAME`.
 
 mod backlog;
+mod delay;
 mod history;
 mod reads;
 mod shapes;
@@ -19,6 +20,7 @@ fn main() -> Result {
         "threads" => measure_threads::<Shop>(&arguments),
         "backlog" => measure_backlog::<backlog::StoppedShop>(&arguments),
         "shape" => measure_shape::<shapes::Shaped>(&arguments),
+        "delay" => delay::measure(&arguments),
         "history" => history::write(&arguments),
         "reads" => reads::measure(&arguments),
         "answer" => reads::answer(&arguments),
