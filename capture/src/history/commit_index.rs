@@ -12,18 +12,30 @@ use super::{Commit, CommitPage, History, Summary};
 use crate::error::Result;
 use crate::pipeline::LanePlan;
 
-/// The page last decoded. Look-ups come in order, one for each row of a query, and mostly hit it.
-#[derive(Default)]
-pub(crate) struct RecentPage(ArcSwapOption<Arc<[Commit]>>);
+/// So many slots hold at most 4 MiB of pages.
+const SLOT_BITS: u32 = 8;
 
-impl RecentPage {
+/// Pages decoded lately, each in the slot that its first LSN hashes to. A query may make a look-up
+/// for each of its rows, in any order.
+pub(crate) struct RecentPages([ArcSwapOption<Arc<[Commit]>>; 1 << SLOT_BITS]);
+
+impl Default for RecentPages {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| ArcSwapOption::empty()))
+    }
+}
+
+impl RecentPages {
     fn decode(&self, page: &CommitPage) -> Result<Arc<[Commit]>> {
         let ends = Some((page.summary.first, page.summary.last.lsn));
-        if let Some(recent) = self.0.load().as_deref().filter(|recent| ends_of(recent) == ends) {
+        let hash = page.summary.first.get().wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        // Oversized pages share one slot, which keeps the bound.
+        let slot = &self.0[if page.is_oversized() { 0 } else { hash >> (64 - SLOT_BITS) } as usize];
+        if let Some(recent) = slot.load().as_deref().filter(|recent| ends_of(recent) == ends) {
             return Ok(Arc::clone(recent));
         }
         let commits = page.commits()?;
-        self.0.store(Some(Arc::new(Arc::clone(&commits))));
+        slot.store(Some(Arc::new(Arc::clone(&commits))));
         Ok(commits)
     }
 }
@@ -39,7 +51,7 @@ pub struct CommitIndex(Option<Pinned>);
 #[derive(Clone)]
 struct Pinned {
     history: Arc<History<CommitPage>>,
-    recent: Arc<RecentPage>,
+    recent: Arc<RecentPages>,
     floor: Lsn,
     last: Stamp,
 }

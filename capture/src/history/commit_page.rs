@@ -13,8 +13,8 @@ use rowtide_engine::{Error, Lsn, ObjectId, Result, Stamp};
 
 use super::{Page, Summary};
 
-/// A look-up decodes a whole page, so pages are small: about a thousand plain commits.
-const PAGE_WEIGHT: usize = 64 << 10;
+/// A look-up decodes a whole page, so pages are small: about 250 plain commits.
+const PAGE_WEIGHT: usize = 16 << 10;
 /// Far above a page with one commit of the largest origin.
 const MAX_DECODED_BYTES: u64 = 64 << 20;
 const ZSTD_LEVEL: i32 = 1;
@@ -105,6 +105,11 @@ impl CommitPage {
 
     fn non_empty(commits: Arc<[Commit]>) -> Result<Self> {
         Self::plain(commits).ok_or_else(|| Error::corrupt(Path::new(IN_MEMORY), "a page is empty"))
+    }
+
+    /// Whether it is one commit whose origin or instances alone weigh more than a page.
+    pub(super) fn is_oversized(&self) -> bool {
+        self.summary.weight as usize > PAGE_WEIGHT
     }
 
     /// Its commits, of which there is at least one.

@@ -12,7 +12,7 @@ pub use commit_index::{CommitIndex, Commits};
 pub use commit_page::Commit;
 pub use view::View;
 
-pub(crate) use commit_index::RecentPage;
+pub(crate) use commit_index::RecentPages;
 pub(crate) use commit_page::CommitPage;
 pub(crate) use page::{Page, Summary};
 pub(crate) use stream::{History, Stream};

@@ -16,7 +16,7 @@ use crate::catalog::{
     DatabaseRecord, Instance, JobKind, JobRecord, LaneId, ddl_commits, stopped_at,
 };
 use crate::error::Result;
-use crate::history::{CommitPage, RecentPage, Stream};
+use crate::history::{CommitPage, RecentPages, Stream};
 
 /// One instance, and the stream that its changes go to.
 pub(crate) struct Route {
@@ -30,7 +30,7 @@ pub(crate) struct Route {
 pub(crate) struct LanePlan {
     pub(crate) database: String,
     pub(crate) commits: Arc<Stream<CommitPage>>,
-    pub(crate) recent: Arc<RecentPage>,
+    pub(crate) recent: Arc<RecentPages>,
     /// The lowest low water mark of its instances.
     pub(crate) floor: Lsn,
     pub(crate) stopped_at: Option<Lsn>,
