@@ -55,6 +55,14 @@ impl FileSystem for OsFileSystem {
 #[derive(Debug)]
 pub(super) struct OsFile(pub(super) fs::File);
 
+/// Closing is not enough to give up a lock: a child process that another thread is starting has a
+/// copy of every descriptor until it runs its program.
+impl Drop for OsFile {
+    fn drop(&mut self) {
+        let _closing_releases_it_in_the_end = self.0.unlock();
+    }
+}
+
 impl File for OsFile {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         let mut filled = 0;
@@ -102,5 +110,22 @@ impl File for OsFile {
             Err(TryLockError::WouldBlock) => Ok(false),
             Err(TryLockError::Error(error)) => Err(error),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lock_ends_with_its_file_though_a_copy_of_the_descriptor_lives() {
+        let folder = tempfile::tempdir().unwrap();
+        let open = || OsFile(fs::File::create(folder.path().join("lock")).unwrap());
+        let (first, second) = (open(), open());
+        assert!(first.try_lock(Lock::Exclusive).unwrap());
+        assert!(!second.try_lock(Lock::Exclusive).unwrap());
+        let _as_a_child_has_it = first.0.try_clone().unwrap();
+        drop(first);
+        assert!(second.try_lock(Lock::Exclusive).unwrap());
     }
 }
