@@ -53,7 +53,7 @@ impl Block {
     }
 
     /// The memory that it holds, or its length in its segment.
-    pub fn stored_bytes(&self) -> usize {
+    pub(crate) fn stored_bytes(&self) -> usize {
         match &self.place {
             Place::Memory(bytes) => bytes.capacity(),
             Place::File(_, range) => range.len(),
@@ -108,7 +108,7 @@ impl Block {
     }
 
     /// How many of its changes belong to the commits from `from` on.
-    pub fn changes_since(&self, from: Lsn) -> Result<usize> {
+    pub(crate) fn changes_since(&self, from: Lsn) -> Result<usize> {
         Ok(self.summary.changes() - BlockReader::open(self)?.seek(from, 0)?)
     }
 
@@ -119,7 +119,7 @@ impl Block {
     }
 
     /// Visits the new and old cells of `column`, but not its NULLs, in the commits from `from` on.
-    pub fn visit_cells<E: From<Error>>(
+    pub(crate) fn visit_cells<E: From<Error>>(
         &self,
         column: ColumnId,
         from: Lsn,

@@ -65,7 +65,7 @@ impl BlockSummary {
     }
 
     /// Whether [`compress`](super::compress) made it.
-    pub fn is_compressed(&self) -> bool {
+    pub(crate) fn is_compressed(&self) -> bool {
         self.is_compressed
     }
 

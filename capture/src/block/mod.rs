@@ -32,4 +32,4 @@ pub use crate::codec::{Cells, LetterCase, Scratch, UuidTexts};
 /// The changes in a block: the span of one roaring container.
 pub const MAX_CHANGES: usize = 1 << 16;
 /// The plain bytes up to which blocks are joined. Only a block with a huge row is larger.
-pub const MAX_PLAIN_BYTES: usize = 16 << 20;
+pub(crate) const MAX_PLAIN_BYTES: usize = 16 << 20;
