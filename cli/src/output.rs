@@ -28,6 +28,7 @@ pub(crate) struct OutputArgs {
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum FormatName {
     Table,
+    #[value(alias = "txt")]
     Csv,
     #[value(alias = "ndjson")]
     Jsonl,
@@ -48,8 +49,7 @@ impl OutputArgs {
 
     /// The format that was asked for, or else the one that suits the destination; `piped` suits a pipe.
     pub(crate) fn format_or(&self, piped: FormatName) -> Format {
-        let by_extension = || FormatName::from_str(self.file()?.extension()?.to_str()?, true).ok();
-        match self.format.or_else(by_extension).unwrap_or(if self.is_terminal() {
+        match self.format.or_else(|| self.named_by_extension()).unwrap_or(if self.is_terminal() {
             FormatName::Table
         } else {
             piped
@@ -81,6 +81,14 @@ impl OutputArgs {
     /// Opens the destination for what will be written in `format`.
     pub(crate) fn sink(&self, format: Format) -> Result<Box<dyn Write + Send>, Failure> {
         if let Some(path) = self.file() {
+            if let (None, Some(extension)) = (self.format, path.extension())
+                && self.named_by_extension().is_none()
+            {
+                return Err(Failure::Usage(format!(
+                    "no format has the extension .{}; use .csv, .jsonl, .parquet or .arrow, or choose one with --format",
+                    extension.display()
+                )));
+            }
             let cannot_create =
                 |error| Failure::Error(format!("cannot create {}: {error}", path.display()));
             return Ok(Box::new(File::create(path).map_err(cannot_create)?));
@@ -101,6 +109,10 @@ impl OutputArgs {
         self.file()
             .filter(|path| path.is_file())
             .map_or(Ok(()), |path| File::open(path)?.sync_all())
+    }
+
+    fn named_by_extension(&self) -> Option<FormatName> {
+        FormatName::from_str(self.file()?.extension()?.to_str()?, true).ok()
     }
 
     fn file(&self) -> Option<&Path> {

@@ -128,3 +128,14 @@ fn a_closed_pipe_ends_an_endless_script_quietly() {
     let outcome = Shell::new().run("rowtide sql s -c 'WHILE 1 = 1 SELECT 1 AS n' | head -n 2");
     assert_eq!((outcome.out.as_str(), outcome.err.as_str()), ("n\n1\n", ""));
 }
+
+#[test]
+fn an_extension_that_names_no_format_needs_one() {
+    let shell = Shell::new();
+    shell.fails("rowtide sql s -c 'SELECT 1 AS n' -o n.xlsx", 2, "--format");
+    assert!(!shell.path().join("n.xlsx").exists());
+    assert_eq!(
+        shell.ok("rowtide sql s -c 'SELECT 1 AS n' -o n.dat --format csv && cat n.dat"),
+        "n\n1\n"
+    );
+}

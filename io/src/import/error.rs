@@ -131,6 +131,11 @@ pub enum Fault {
     SecondHeader { text: String, above: u64 },
 
     #[error(
+        "this row repeats the header, as where files were joined; remove it, or pass --skip {above} if it is data"
+    )]
+    RepeatedHeader { above: u64 },
+
+    #[error(
         "'{text}' looks like the start of a row of totals; pass --skip-last 1 to drop it, or --skip-last 0 to keep it"
     )]
     Totals { text: String },
@@ -165,6 +170,12 @@ pub enum Fault {
         "'{text}' would not be the same as a {ty}; correct it, or choose the column's type with --types"
     )]
     Spelling { text: String, ty: String },
+
+    #[error(
+        "'{text}' looks like a long number that a spreadsheet rounded; save the column with all its digits, \
+         or make it a float with --types"
+    )]
+    Rounded { text: String },
 
     #[error("{0}; correct it, or see --null, --types and --ignore")]
     Value(#[from] ValueError),

@@ -88,7 +88,13 @@ fn names_match_in_any_case_and_order() {
 
 #[test]
 fn a_doubt_is_refused_with_the_option_that_settles_it() {
-    let cases: [(&[u8], &[&str], ImportOptions, &str); 15] = [
+    let cases: [(&[u8], &[&str], ImportOptions, &str); 16] = [
+        (
+            b"a,b\nx,y\na,b\n",
+            &["line 3", "repeats the header", "--skip 0"],
+            with(|d| d.skip = Some(0)),
+            "a,b\nx,y\na,b\n",
+        ),
         (
             b"d\n03/04/2026\n",
             &["line 2, column d", "--date-order"],
@@ -190,7 +196,9 @@ fn a_doubt_is_refused_with_the_option_that_settles_it() {
 
 #[test]
 fn a_broken_file_is_refused_at_its_line() {
-    let cases: [(&[u8], &[&str]); 11] = [
+    let cases: [(&[u8], &[&str]); 13] = [
+        (b"\xEF\xBB\xBFid,b\n1,y\n\xEF\xBB\xBFid,b\n2,z\n", &["line 3", "repeats the header"]),
+        (b"ean\n4.00638E+12\n", &["line 2", "rounded"]),
         (b"a,b\n\"x\ny\",1\n2\n", &["line 4", "1 field(s), not 2"]),
         (b"a,b\r\nx,1\r\nx,2,3\r\n", &["line 3", "3 field(s)"]),
         (b"a,b\nx,1,2\ny,3,4\n", &["line 2", "3 field(s)"]),
@@ -258,4 +266,12 @@ fn no_bytes_make_an_import_panic() {
         read += usize::from(fixture.try_import(file, &options).is_ok());
     }
     assert!((100..1900).contains(&read), "{read}");
+}
+
+#[test]
+fn a_key_that_a_spreadsheet_rounded_is_not_taken_for_another() {
+    let (fixture, sync) = (Fixture::new(), keyed(Mode::Sync));
+    fixture.import("id,a\n123456789012,x\n", &sync);
+    fixture.refuses("id,a\n1.23457E+11,x\n", &sync, &["line 2, column id", "rounded"]);
+    assert_eq!(fixture.import("id,a\n1.23456789012E+11,x\n", &sync), [0, 0, 0, 1]);
 }

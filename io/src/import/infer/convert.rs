@@ -4,7 +4,7 @@ use rowtide::types::arrow::ColumnBuilder;
 use rowtide::types::{Kind, Time, Type, Value, ValueError};
 
 use super::conventions::Conventions;
-use super::number::plain;
+use super::number::{is_rounded, plain};
 use super::profile::Origin;
 use super::reading::{Family, is_null_word};
 use super::shape::fits_float;
@@ -129,6 +129,11 @@ impl Converter {
             || loses_digits && !matches!(self.origin, Origin::Declared(_))
         {
             Err(Fault::Spelling { text: text(), ty: self.ty.to_string() })
+        } else if self.ty.kind() == Kind::Int
+            && field.form != Form::JsonScalar
+            && is_rounded(field.text)
+        {
+            Err(Fault::Rounded { text: text() })
         } else if open_mark
             && (field.text.contains(',')
                 || self.conventions.doubts_points && field.text.contains('.'))

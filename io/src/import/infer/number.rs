@@ -17,6 +17,14 @@ pub(super) fn read_number(text: &str, mark: DecimalMark) -> Option<(Value<'stati
     }
 }
 
+/// Whether `text` is how a spreadsheet saves a whole number of 12 digits or more: `1.23457E+11`.
+pub(super) fn is_rounded(text: &str) -> bool {
+    text.split_once("E+").is_some_and(|(digits, power)| {
+        let shown = digits.bytes().filter(u8::is_ascii_digit).count();
+        power.trim_end().parse().is_ok_and(|power: usize| power >= 11 && shown <= power)
+    })
+}
+
 impl DecimalMark {
     /// The mark, and the other character, which may group thousands.
     fn bytes(self) -> (u8, u8) {

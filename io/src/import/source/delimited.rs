@@ -40,6 +40,11 @@ impl Delimited {
                 return Err(Fault::FieldCount { found: record.spans.len(), expected }
                     .at(Place::Line(record.line)));
             }
+            if let Some(above) = self.layout.sole_header
+                && repeats(record, names)
+            {
+                return Err(Fault::RepeatedHeader { above }.at(Place::Line(record.line)));
+            }
             if self.null_words.is_empty()
                 && record.spans.iter().all(|span| span.form != Form::Quoted)
             {
@@ -71,4 +76,12 @@ impl Delimited {
             span
         }
     }
+}
+
+/// Whether a row spells the columns' names. A file that was appended brings its byte-order mark along.
+fn repeats(record: &Record<'_>, names: &[String]) -> bool {
+    record.fields().zip(names).all(|(field, name)| match field.text.strip_prefix('\u{FEFF}') {
+        Some(marked) => marked.trim_matches('"') == name,
+        None => field.text == name,
+    })
 }

@@ -27,6 +27,8 @@ pub(super) struct Layout {
     /// How many lines were taken for a title.
     pub(super) title_lines: u64,
     pub(super) lines_above_data: u64,
+    /// How many lines stand above the header, if a row that repeats it is to be refused.
+    pub(super) sole_header: Option<u64>,
     /// Whether every field is quoted, so that `""` is how the file writes NULL.
     pub(super) quotes_everything: bool,
 }
@@ -95,6 +97,8 @@ impl Layout {
             names: vec![String::new(); first.fields.len()],
             title_lines: if header == 0 { 0 } else { first.line - 1 - skip },
             lines_above_data: skip,
+            sole_header: (!dialect.no_header && dialect.skip.is_none() && first.fields.len() > 1)
+                .then_some(first.line - 1),
             quotes_everything: first.fields.len() > 1
                 && sample.rows[header..].iter().all(|row| row.all_quoted),
         };
