@@ -46,12 +46,18 @@ public class Jdbc {
             }
             check(insert.executeBatch().length == 10, "ten counts came back");
             check(failure(insert::executeUpdate).getErrorCode() == 2627, "a duplicate key has its number");
+            for (int n : new int[] {-1, 1, 0}) {
+                insert.setInt(1, n);
+                insert.addBatch();
+            }
+            int[] counts = ((BatchUpdateException) failure(insert::executeBatch)).getUpdateCounts();
+            check(java.util.Arrays.equals(counts, new int[] {1, Statement.EXECUTE_FAILED, 1}), "a batch went on past a failure");
         }
         try (CallableStatement call = connection.prepareCall("{? = call total(?)}")) {
             call.registerOutParameter(1, Types.INTEGER);
             call.registerOutParameter(2, Types.INTEGER);
             call.execute();
-            check(call.getInt(1) == 3 && call.getInt(2) == 55, "the return code and the output came back");
+            check(call.getInt(1) == 3 && call.getInt(2) == 54, "the return code and the output came back");
         }
         statement.setQueryTimeout(1);
         check(failure(() -> statement.execute("WAITFOR DELAY '01:00'")) instanceof SQLTimeoutException, "it was cancelled");

@@ -53,17 +53,22 @@ impl Connection<'_> {
                 return Ok(());
             }
             // What was read along with the request is beyond the watch's sight, and can only be a cancellation.
-            if !wire.buffer().is_empty() {
-                self.session.canceller().cancel();
+            if !wire.buffer().is_empty() || wire.get_ref().holds_unread() {
+                self.seat.cancel();
             }
             let mut response = Response::new(outbox, wire.get_mut(), &mut self.transaction);
-            match answer(&mut self.session, &self.home, header, &payload, &mut response) {
+            match answer(&mut self.session, self.seat, &self.home, header, &payload, &mut response)
+            {
                 Err(Fault::Refused(error)) => response.error(&error),
                 outcome => outcome?,
             }
             // Before the response ends, or the client's next request could be taken for a cancellation.
             self.seat.rest();
+            let is_last = response.is_fatal();
             response.finish()?;
+            if is_last {
+                return Ok(());
+            }
         }
     }
 }
@@ -71,6 +76,7 @@ impl Connection<'_> {
 /// The session sends its errors to `response` itself, so those that it returns are dropped.
 fn answer(
     session: &mut Session,
+    seat: &Seat,
     home: &str,
     header: Header,
     payload: &[u8],
@@ -95,10 +101,15 @@ fn answer(
     match Request::decode(header, payload)? {
         Request::Batch(sql) => drop(session.run(&sql, response)),
         Request::Calls(calls) => {
-            for mut call in calls {
+            for call in calls {
+                if seat.is_cancelled() || response.is_fatal() {
+                    response.fail_quietly();
+                    break;
+                }
+                let mut call = call?;
                 response.begin_call();
-                let status = session.call(&call.procedure, &mut call.arguments, response);
-                response.end_call(status.ok(), &call.arguments)?;
+                drop(session.call(&call.procedure, &mut call.arguments, response));
+                response.end_call(&call.arguments)?;
             }
         }
         Request::Attention => response.acknowledge_attention(),

@@ -21,8 +21,17 @@ const REFUSALS: usize = 16;
 enum Activity {
     LoggingIn { since: Instant },
     Idle,
-    Running(Canceller),
+    Running { canceller: Canceller, is_cancelled: bool },
     Closed,
+}
+
+impl Activity {
+    fn cancel(&mut self) {
+        if let Self::Running { canceller, is_cancelled } = self {
+            *is_cancelled = true;
+            canceller.cancel();
+        }
+    }
 }
 
 /// One connection's place. It is given up when the connection's thread drops it.
@@ -38,6 +47,16 @@ impl Seat {
         self.set(Activity::Idle);
     }
 
+    pub(crate) fn cancel(&self) {
+        self.activity.lock().cancel();
+    }
+
+    /// Whether the request must go no further. The session forgets a cancellation when its call
+    /// ends, and a request may have many calls.
+    pub(crate) fn is_cancelled(&self) -> bool {
+        !matches!(*self.activity.lock(), Activity::Running { is_cancelled: false, .. })
+    }
+
     /// Returns false if the connection has been closed from outside.
     fn set(&self, new: Activity) -> bool {
         let mut activity = self.activity.lock();
@@ -49,9 +68,8 @@ impl Seat {
     }
 
     fn close(&self, activity: &mut Activity) {
-        if let Activity::Running(canceller) = std::mem::replace(activity, Activity::Closed) {
-            canceller.cancel();
-        }
+        activity.cancel();
+        *activity = Activity::Closed;
         let _may_be_gone_already = self.socket.shutdown(Shutdown::Both);
     }
 
@@ -63,8 +81,8 @@ impl Seat {
             Activity::LoggingIn { since } if since.elapsed() >= login_timeout => {
                 self.close(&mut activity)
             }
-            Activity::Running(canceller) if self.is_readable() => canceller.cancel(),
-            Activity::LoggingIn { .. } | Activity::Running(_) => {}
+            Activity::Running { .. } if self.is_readable() => activity.cancel(),
+            Activity::LoggingIn { .. } | Activity::Running { .. } => {}
         }
         true
     }
@@ -111,7 +129,7 @@ impl Watch {
     /// Says that a request starts. Returns false if the server is stopping.
     pub(crate) fn begin(&self, seat: &Seat, canceller: Canceller) -> bool {
         canceller.withdraw();
-        let is_open = seat.set(Activity::Running(canceller));
+        let is_open = seat.set(Activity::Running { canceller, is_cancelled: false });
         self.announce();
         is_open
     }

@@ -11,6 +11,13 @@ pub(crate) struct Wire {
     pub(crate) tls: Option<Box<ServerConnection>>,
 }
 
+impl Wire {
+    /// Whether TLS holds bytes that it has taken from the socket and nobody has read.
+    pub(crate) fn holds_unread(&self) -> bool {
+        self.tls.as_ref().is_some_and(|tls| !tls.wants_read())
+    }
+}
+
 impl Read for Wire {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match &mut self.tls {

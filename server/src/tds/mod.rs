@@ -60,7 +60,7 @@ pub fn decode_all(mut stream: &[u8]) -> usize {
             MessageKind::Login => Login::decode(&payload).is_ok(),
             _ => Request::decode(header, &payload).is_ok_and(|request| {
                 let Request::Calls(calls) = request else { return true };
-                (calls.iter().flat_map(|call| &call.arguments)).all(|argument| {
+                calls.flatten().flat_map(|call| call.arguments).all(|argument| {
                     let form = value::Form::of(argument.ty);
                     argument
                         .value

@@ -100,6 +100,16 @@ pub(crate) fn read_message(
     }
 }
 
+/// How much of what has gathered is sent.
+#[derive(Clone, Copy)]
+enum Extent {
+    /// The last part stays behind, so that there is one to end the message with.
+    FullPackets,
+    /// All of it; more will follow.
+    SoFar,
+    ToTheEnd,
+}
+
 /// The message being sent. Writing blocks while the client does not read, which is the back-pressure.
 pub(crate) struct Outbox {
     pub(crate) payload: Vec<u8>,
@@ -128,31 +138,38 @@ impl Outbox {
         if self.payload.len() < WRITE_BYTES {
             Ok(())
         } else {
-            self.send(MessageKind::Response, 0, stream)
+            self.send(MessageKind::Response, Extent::FullPackets, stream)
         }
+    }
+
+    /// Sends all that has gathered of a response, to which the caller must add before it ends.
+    pub(super) fn hurry(&mut self, stream: &mut dyn Write) -> io::Result<()> {
+        self.send(MessageKind::Response, Extent::SoFar, stream)
     }
 
     /// Sends the rest of the message.
     pub(crate) fn finish(&mut self, kind: MessageKind, stream: &mut dyn Write) -> io::Result<()> {
-        self.send(kind, LAST, stream)?;
+        self.send(kind, Extent::ToTheEnd, stream)?;
         self.number = 0;
         self.payload.shrink_to(2 * WRITE_BYTES);
         self.packets.shrink_to(2 * WRITE_BYTES);
         Ok(())
     }
 
-    /// Unless the message ends, its last part stays behind, so that there is one to end it with.
-    fn send(&mut self, kind: MessageKind, ending: u8, stream: &mut dyn Write) -> io::Result<()> {
+    fn send(
+        &mut self,
+        kind: MessageKind,
+        extent: Extent,
+        stream: &mut dyn Write,
+    ) -> io::Result<()> {
         let (mut sent, mut parts) =
             (0, self.payload.chunks(self.packet_bytes - HEADER_BYTES).peekable());
         self.packets.clear();
         while let Some(part) = parts.next() {
-            let status = if parts.peek().is_some() {
-                0
-            } else if ending == LAST {
-                LAST
-            } else {
-                break;
+            let status = match (parts.peek(), extent) {
+                (Some(_), _) | (None, Extent::SoFar) => 0,
+                (None, Extent::ToTheEnd) => LAST,
+                (None, Extent::FullPackets) => break,
             };
             self.number = self.number.wrapping_add(1);
             let ([high, low], session) =

@@ -29,29 +29,33 @@ const NUMBERED: [&str; 15] = [
     "sp_unprepare",
 ];
 
-#[derive(Debug)]
-pub(crate) enum Request {
+pub(crate) enum Request<'a> {
     /// A batch, or the statements that a transaction request stands for.
     Batch(String),
-    Calls(Vec<Call>),
+    Calls(Calls<'a>),
     /// Cancels the request before it, which has ended by the time that this is read.
     Attention,
     Withdrawn,
 }
 
-#[derive(Debug)]
+/// The calls of one request, decoded one at a time: together they can take many times its size.
+pub(crate) struct Calls<'a> {
+    first: Option<Call>,
+    rest: Fields<'a>,
+}
+
 pub(crate) struct Call {
     pub(crate) procedure: String,
     pub(crate) arguments: Vec<Argument>,
 }
 
-impl Request {
-    pub(crate) fn decode(header: Header, payload: &[u8]) -> Result<Self, Fault> {
+impl<'a> Request<'a> {
+    pub(crate) fn decode(header: Header, payload: &'a [u8]) -> Result<Self, Fault> {
         match header.kind {
             _ if header.is_withdrawn => Ok(Self::Withdrawn),
             MessageKind::Attention => Ok(Self::Attention),
             MessageKind::Batch => utf16(body(payload)?.0).map(Self::Batch),
-            MessageKind::Call => calls(body(payload)?).map(Self::Calls),
+            MessageKind::Call => Calls::check(body(payload)?).map(Self::Calls),
             MessageKind::Transaction => transaction(body(payload)?).map(Self::Batch),
             MessageKind::BulkLoad => Err(Fault::Refused(Error::unsupported("Bulk load"))),
             MessageKind::Login | MessageKind::PreLogin | MessageKind::Response => {
@@ -68,30 +72,46 @@ fn body(payload: &[u8]) -> Result<Fields<'_>, Fault> {
     Ok(fields)
 }
 
-fn calls(mut fields: Fields<'_>) -> Result<Vec<Call>, Fault> {
-    let mut calls = Vec::new();
-    while calls.is_empty() || !fields.0.is_empty() {
-        let procedure = match fields.size(2)? {
-            0xFFFF => NUMBERED
-                .get(fields.size(2)?.wrapping_sub(1))
-                .ok_or(Fault::Malformed("no procedure has that number"))?
-                .to_string(),
-            units => fields.text(units)?,
-        };
-        let (_recompile_or_skip_metadata, mut arguments) = (fields.take(2)?, Vec::new());
-        while fields.0.first().is_some_and(|&next| next != NEXT_CALL) {
-            if arguments.len() == MAX_PARAMETERS {
-                let text = format!(
-                    "The call has more than {MAX_PARAMETERS} parameters. Send fewer at a time."
-                );
-                return Err(Fault::Refused(Error::new(8003, text)));
-            }
-            arguments.push(parameter::decode(&mut fields)?);
-        }
-        fields.0.split_off_first();
-        calls.push(Call { procedure, arguments });
+impl<'a> Calls<'a> {
+    /// Checks every call, so that a request which is refused has changed nothing.
+    fn check(mut rest: Fields<'a>) -> Result<Self, Fault> {
+        let first = Some(call(&mut rest)?);
+        Self { first: None, rest }.try_for_each(|call| call.map(drop))?;
+        Ok(Self { first, rest })
     }
-    Ok(calls)
+}
+
+impl Iterator for Calls<'_> {
+    type Item = Result<Call, Fault>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.first
+            .take()
+            .map(Ok)
+            .or_else(|| (!self.rest.0.is_empty()).then(|| call(&mut self.rest)))
+    }
+}
+
+fn call(fields: &mut Fields<'_>) -> Result<Call, Fault> {
+    let procedure = match fields.size(2)? {
+        0xFFFF => NUMBERED
+            .get(fields.size(2)?.wrapping_sub(1))
+            .ok_or(Fault::Malformed("no procedure has that number"))?
+            .to_string(),
+        units => fields.text(units)?,
+    };
+    let (_recompile_or_skip_metadata, mut arguments) = (fields.take(2)?, Vec::new());
+    while fields.0.first().is_some_and(|&next| next != NEXT_CALL) {
+        if arguments.len() == MAX_PARAMETERS {
+            let text = format!(
+                "The call has more than {MAX_PARAMETERS} parameters. Send fewer at a time."
+            );
+            return Err(Fault::Refused(Error::new(8003, text)));
+        }
+        arguments.push(parameter::decode(fields)?);
+    }
+    fields.0.split_off_first();
+    Ok(Call { procedure, arguments })
 }
 
 /// The T-SQL that means the same as a request to the transaction manager.

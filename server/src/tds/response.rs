@@ -36,6 +36,8 @@ const ATTENTION: u16 = 0x20;
 const EXECUTE: u16 = 0xE0;
 /// The number of the error with which a cancelled batch ends. The client asked for it, and is not told.
 const CANCELLED: u32 = 3617;
+/// From this severity on, an error ends its connection.
+const FATAL_SEVERITY: u8 = 20;
 /// A message and its other fields must fit a token's two bytes of length.
 const MAX_MESSAGE_UNITS: usize = 16_000;
 
@@ -65,13 +67,22 @@ impl Done {
     }
 }
 
+/// What is known of a call under way.
+#[derive(Default)]
+struct Outcome {
+    /// Its return code, once it has run to its end. It may do so past a statement that failed.
+    returned: Option<i32>,
+    has_failed: bool,
+}
+
 pub(crate) struct Response<'a> {
     outbox: &'a mut Outbox,
     stream: &'a mut dyn Write,
     /// The descriptor of the connection's latest transaction.
     transaction: &'a mut u64,
     held: Option<Done>,
-    in_call: bool,
+    call: Option<Outcome>,
+    is_fatal: bool,
     forms: Vec<Form>,
     /// Once a write has failed, perhaps within a token, nothing more may be sent.
     broken: Option<io::ErrorKind>,
@@ -88,7 +99,8 @@ impl<'a> Response<'a> {
             stream,
             transaction,
             held: None,
-            in_call: false,
+            call: None,
+            is_fatal: false,
             forms: Vec::new(),
             broken: None,
         }
@@ -133,11 +145,20 @@ impl<'a> Response<'a> {
         if error.number() != CANCELLED {
             self.message(ERROR, error);
         }
+        self.is_fatal |= error.severity() >= FATAL_SEVERITY;
+        if let Some(call) = &mut self.call {
+            call.has_failed = true;
+        }
         self.fail_quietly();
     }
 
+    /// Whether it has an error after which the connection must end.
+    pub(crate) fn is_fatal(&self) -> bool {
+        self.is_fatal
+    }
+
     pub(crate) fn fail_quietly(&mut self) {
-        self.hold(Done::plain(if self.in_call { DONE_IN_PROCEDURE } else { DONE }, FAILED));
+        self.hold(Done::plain(if self.call.is_some() { DONE_IN_PROCEDURE } else { DONE }, FAILED));
     }
 
     pub(crate) fn acknowledge_attention(&mut self) {
@@ -155,18 +176,14 @@ impl<'a> Response<'a> {
     }
 
     pub(crate) fn begin_call(&mut self) {
-        self.in_call = true;
+        self.call = Some(Outcome::default());
     }
 
-    /// Ends a call with its return code and outputs, or with neither if it failed.
-    pub(crate) fn end_call(
-        &mut self,
-        status: Option<i32>,
-        arguments: &[Argument],
-    ) -> io::Result<()> {
-        self.in_call = false;
+    /// Ends a call with its return code and outputs, or with neither if it was cut short.
+    pub(crate) fn end_call(&mut self, arguments: &[Argument]) -> io::Result<()> {
+        let Outcome { returned, has_failed } = self.call.take().unwrap_or_default();
         self.check()?;
-        let Some(status) = status else {
+        let Some(status) = returned else {
             self.held.take_if(|done| done.status & FAILED != 0);
             self.hold(Done::plain(DONE_PROCEDURE, FAILED));
             return Ok(());
@@ -182,7 +199,7 @@ impl<'a> Response<'a> {
             form.put_description(true, Collation::CaseInsensitive, out);
             form.put_value(argument.value.as_ref().unwrap_or(&Value::Null), out)?;
         }
-        self.hold(Done::plain(DONE_PROCEDURE, 0));
+        self.hold(Done::plain(DONE_PROCEDURE, if has_failed { FAILED } else { 0 }));
         self.outbox.relieve(self.stream)
     }
 
@@ -282,7 +299,7 @@ impl<'a> Response<'a> {
             Event::Columns(columns, _) => self.columns(columns),
             Event::Rows(batch) => self.rows(&batch)?,
             Event::Done(done) => self.hold(Done {
-                token: if self.in_call || done.nested { DONE_IN_PROCEDURE } else { DONE },
+                token: if self.call.is_some() || done.nested { DONE_IN_PROCEDURE } else { DONE },
                 status: if done.report { COUNTED } else { 0 },
                 command: match done.command {
                     Command::Select => 0xC1,
@@ -293,11 +310,17 @@ impl<'a> Response<'a> {
                 },
                 rows: done.rows,
             }),
-            Event::Message(message) => self.message(INFO, message),
+            // A script reports its progress this way, so it must not wait for the batch's end.
+            Event::Message(message) => {
+                self.message(INFO, message);
+                self.outbox.hurry(self.stream)?;
+            }
             Event::Error(error) => self.error(error),
             Event::Database { from, to } => self.set_text(Setting::Database, to, from),
             Event::Transaction(change) => self.transaction_changed(change),
-            Event::Returned(_) if self.in_call => {}
+            Event::Returned(status) if let Some(call) = &mut self.call => {
+                call.returned = Some(status)
+            }
             Event::Returned(status) => {
                 self.token(RETURN_STATUS).extend(status.to_le_bytes());
                 self.hold(Done::plain(DONE_PROCEDURE, 0));

@@ -3,7 +3,7 @@
 use futures_lite::future::block_on;
 use tiberius::{ColumnData, Row, ToSql};
 
-use crate::support::{Fixture, NO_HEADERS, code, mentions, receive, send, utf16};
+use crate::support::{Fixture, NO_HEADERS, calls, code, is_closed, mentions, receive, send, utf16};
 
 /// Sends a value back just as it came.
 struct Echo(ColumnData<'static>);
@@ -88,21 +88,30 @@ fn a_large_value_and_a_long_result_span_packets() {
 }
 
 #[test]
-fn a_call_by_name_returns_its_code_and_outputs() {
+fn a_call_by_name_returns_its_code_and_outputs_even_past_a_failed_statement() {
     let fixture = Fixture::new();
     let mut client = fixture.sa();
-    client.batch("CREATE PROC twice @n int OUTPUT AS SET @n *= 2 RETURN 5").unwrap();
-    let output_of_21 = [0, 1, 0x26, 4, 4, 21, 0, 0, 0];
-    send(
-        &mut client.socket,
-        0x03,
-        1,
-        &[&NO_HEADERS[..], &[5, 0], &utf16("twice"), &[0, 0], &output_of_21].concat(),
-    );
-    let (status, value) =
-        ([0x79, 5, 0, 0, 0], [0xAC, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0x26, 4, 4, 42, 0, 0, 0]);
-    let done = [0xFE, 0, 0, 0xE0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
-    assert!(receive(&mut client.socket).ends_with(&[&status[..], &value, &done].concat()));
+    for (first, done_status) in [("", 0), ("SET @n /= 0", 2)] {
+        client
+            .batch(&format!(
+                "CREATE OR ALTER PROC twice @n int OUTPUT AS {first} SET @n *= 2 RETURN 5"
+            ))
+            .unwrap();
+        let output_of_21 = [0, 1, 0x26, 4, 4, 21, 0, 0, 0];
+        send(
+            &mut client.socket,
+            0x03,
+            1,
+            &[&NO_HEADERS[..], &[5, 0], &utf16("twice"), &[0, 0], &output_of_21].concat(),
+        );
+        let (status, value) =
+            ([0x79, 5, 0, 0, 0], [0xAC, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0x26, 4, 4, 42, 0, 0, 0]);
+        let done = [0xFE, done_status, 0, 0xE0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+        assert!(
+            receive(&mut client.socket).ends_with(&[&status[..], &value, &done].concat()),
+            "{first}"
+        );
+    }
 }
 
 #[test]
@@ -152,4 +161,51 @@ fn a_reset_forgets_the_last_user_of_a_pooled_connection() {
     client.send_batch(0x09, "PRINT CONCAT(DB_NAME(), @@TRANCOUNT)");
     assert!(mentions(&receive(&mut client.socket), "main0"));
     assert_eq!(code(client.batch("SELECT * FROM #mine")), Some(208));
+}
+
+/// Its message arrives while it runs, which tells a test that it does.
+const ENDLESS: &str = "RAISERROR('begun', 0, 1) WITH NOWAIT WAITFOR DELAY '10:00'";
+
+#[test]
+fn attention_cancels_the_later_calls_of_a_request_too() {
+    let fixture = Fixture::new();
+    let mut client = fixture.sa();
+    client.batch("CREATE TABLE t (id int)").unwrap();
+    let insert = "INSERT t VALUES (1)";
+    send(&mut client.socket, 0x03, 1, &calls(&[insert, ENDLESS, insert, insert]));
+    client.socket.peek(&mut [0]).unwrap();
+    send(&mut client.socket, 0x06, 1, &[]);
+    assert!(mentions(&receive(&mut client.socket), "begun"));
+    assert_eq!(receive(&mut client.socket)[..2], [0xFD, 0x20]);
+    assert_eq!(client.int("SELECT COUNT(*) FROM t"), 1);
+}
+
+#[test]
+fn stopping_starts_no_further_call() {
+    let fixture = Fixture::new();
+    let mut client = fixture.sa();
+    send(&mut client.socket, 0x03, 1, &calls(&[ENDLESS, "CREATE TABLE late (id int)"]));
+    client.socket.peek(&mut [0]).unwrap();
+    fixture.server.stop();
+    assert!(fixture.store.table("late").is_err());
+}
+
+#[test]
+fn a_request_with_a_bad_call_runs_none() {
+    let fixture = Fixture::new();
+    let mut client = fixture.sa();
+    let variant_parameter = vec![0, 0, 0x62];
+    let request = [calls(&["CREATE TABLE t (id int)", "SELECT 1"]), variant_parameter].concat();
+    send(&mut client.socket, 0x03, 1, &request);
+    assert!(mentions(&receive(&mut client.socket), "sql_variant"));
+    assert_eq!(code(client.batch("SELECT * FROM t")), Some(208));
+}
+
+#[test]
+fn a_fatal_error_ends_its_connection() {
+    let fixture = Fixture::new();
+    let mut client = fixture.sa();
+    client.send_batch(1, "RAISERROR('no further', 20, 1) WITH LOG");
+    assert!(mentions(&receive(&mut client.socket), "no further"));
+    assert!(is_closed(&mut client.socket));
 }

@@ -77,23 +77,34 @@ impl Client {
     }
 }
 
+/// A request of one `sp_executesql` call for each batch.
+pub(crate) fn calls(batches: &[&str]) -> Vec<u8> {
+    let by_number_with_nvarchar = [0xFF, 0xFF, 10, 0, 0, 0, 0, 0, 0xE7, 0x40, 0x1F, 0, 0, 0, 0, 0];
+    let call = |sql: &&str| {
+        let text = utf16(sql);
+        [&by_number_with_nvarchar[..], &(text.len() as u16).to_le_bytes(), &text].concat()
+    };
+    [NO_HEADERS.to_vec(), batches.iter().map(call).collect::<Vec<_>>().join(&0xFF)].concat()
+}
+
 pub(crate) const NO_HEADERS: [u8; 4] = [4, 0, 0, 0];
 
 pub(crate) fn utf16(text: &str) -> Vec<u8> {
     text.encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
-pub(crate) fn send(socket: &mut TcpStream, kind: u8, status: u8, payload: &[u8]) {
+pub(crate) fn send(socket: &mut impl Write, kind: u8, status: u8, payload: &[u8]) {
     let [high, low] = (payload.len() as u16 + 8).to_be_bytes();
     socket.write_all(&[&[kind, status, high, low, 0, 0, 1, 0], payload].concat()).unwrap();
 }
 
 /// The payload of the server's next message.
-pub(crate) fn receive(socket: &mut TcpStream) -> Vec<u8> {
+pub(crate) fn receive(socket: &mut impl Read) -> Vec<u8> {
     let (mut payload, mut header) = (Vec::new(), [0; 8]);
     while header[1] & 1 == 0 {
         socket.read_exact(&mut header).unwrap();
         socket
+            .by_ref()
             .take(u64::from(u16::from_be_bytes([header[2], header[3]])) - 8)
             .read_to_end(&mut payload)
             .unwrap();
