@@ -24,11 +24,11 @@ const TABLE: &str = "
 const CAPTURE: &str = "
     ALTER TABLE orders ADD PRIMARY KEY (id), REPLICA IDENTITY FULL;
     CREATE PUBLICATION orders FOR TABLE orders;
-    CREATE TEMPORARY TABLE staged (operation int, LIKE orders) ON COMMIT DELETE ROWS;
+    CREATE TEMPORARY TABLE staged (n bigint, operation int, LIKE orders) ON COMMIT DELETE ROWS;
     CREATE PROCEDURE apply_staged() LANGUAGE plpgsql AS $$
     DECLARE s record;
     BEGIN
-        FOR s IN SELECT * FROM staged LOOP
+        FOR s IN SELECT * FROM staged ORDER BY n LOOP
             CASE s.operation
             WHEN 1 THEN DELETE FROM orders WHERE id = s.id;
             WHEN 2 THEN INSERT INTO orders VALUES
@@ -50,16 +50,18 @@ const CHANGE_TABLE: &str = "
         SELECT substr(int8send(0) || int8send(n / 1700), 7) AS start_lsn,
             substr(int8send(0) || int8send(n), 7) AS seqval, operation, '\\xff'::bytea AS mask,
             id, customer_id, status, quantity, price, updated_at, sku, note
-        FROM (SELECT row_number() OVER () AS n, * FROM staged) numbered";
+        FROM staged ORDER BY n";
 
 struct Postgres(Connection);
 
 impl Postgres {
     /// Begins a transaction, and fills `staged` for it.
     fn stage<'a>(&self, rows: impl Iterator<Item = (u8, Vec<Field<'a>>)>) -> Result {
-        let rows = rows.map(|(operation, row)| [vec![Field::Int(operation.into())], row].concat());
+        let rows = rows.zip(0..).map(|((operation, row), n)| {
+            [vec![Field::Int(n), Field::Int(operation.into())], row].concat()
+        });
         self.0.run("BEGIN")?;
-        self.0.copy("staged", &[&[Type::INT4][..], &TYPES].concat(), rows)
+        self.0.copy("staged", &[&[Type::INT8, Type::INT4][..], &TYPES].concat(), rows)
     }
 
     fn messages(&self, mut visit: impl FnMut(&[u8]) -> Result) -> Result {
@@ -149,8 +151,7 @@ impl Writer for ChangeTable {
     }
 
     fn visit_changes(&mut self, visit: &mut dyn FnMut(u8, &[Field])) -> Result {
-        self.0.0.query("SELECT * FROM changes", |row| {
-            black_box([0, 1, 3].map(|column| row.get::<_, Vec<u8>>(column)));
+        self.0.0.query("SELECT * FROM changes ORDER BY seqval", |row| {
             visit(row.get::<_, i32>(2).try_into()?, &fields(&row));
             Ok(())
         })
@@ -160,12 +161,14 @@ impl Writer for ChangeTable {
 impl Backlog for ChangeTable {
     /// Text and binary values are copied out of the rows, as tiberius cannot help doing.
     fn work_off(&mut self) -> Result {
-        self.visit_changes(&mut |_, fields| {
-            for field in black_box(fields) {
+        self.0.0.query("SELECT * FROM changes", |row| {
+            black_box([0, 1, 3].map(|column| row.get::<_, Vec<u8>>(column)));
+            for field in black_box(fields(&row)) {
                 if let Field::Text(text) = field {
-                    black_box(String::from(*text));
+                    black_box(String::from(text));
                 }
             }
+            Ok(())
         })
     }
 }
