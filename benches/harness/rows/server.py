@@ -2,7 +2,7 @@
 
 A peer defines `serve(directory)`, a context manager that gives a `servers.Server`. Its client has
 the tasks `login`, `threads` (the workload crate's `measure_threads`) and `delivery`
-(`measure_backlog`, where the work is to fetch all the change rows).
+(`measure_backlog`, where the work is to fetch all the change rows, and to decode them if `decode`).
 """
 
 import functools
@@ -38,6 +38,9 @@ def rows(bench):
         arguments = {"task": "threads", "threads": clients, "changes": commits, **table}
         yield row(f"single-row durable commits, {name}", "commits/s", commits, task, **arguments)
 
-    count = bench.scaled(1_000_000, step=1_000)
-    arguments = {"task": "delivery", "changes": round(count / ROWS_A_CHANGE), "repeats": bench.repeats}
-    yield row(f"{short(count)} change rows to one client", "rows/s", count, task, **arguments, **table)
+    # Decoding costs tiberius more than answering costs the server, so only the first compares servers.
+    for count, decode, how in [(1_000_000, "false", "received"), (200_000, "true", "decoded by its driver")]:
+        count = bench.scaled(count, step=1_000)
+        arguments = {"changes": round(count / ROWS_A_CHANGE), "repeats": bench.repeats, **table}
+        name = f"{short(count)} change rows to one client, {how}"
+        yield row(name, "rows/s", count, task, task="delivery", decode=decode, **arguments)

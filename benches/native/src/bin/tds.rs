@@ -1,6 +1,7 @@
 //! A client of `rowtide serve`, through tiberius on the calling thread. Keys are bigints.
 
 use std::hint::black_box;
+use std::io::{BufReader, Read, Write};
 use std::path::Path;
 
 use futures_util::TryStreamExt;
@@ -22,6 +23,7 @@ const MICROSECONDS_A_DAY: i64 = 86_400_000_000;
 /// From the year 1, where TDS counts from, to 1970.
 const EPOCH_DAYS: i64 = 719_162;
 const LARGEST_PACKET: u32 = 32_767;
+const DONE_BYTES: usize = 13;
 const LOAD_COMMIT_ROWS: usize = 1_000;
 
 const TABLE: &str = "
@@ -91,6 +93,8 @@ fn field<'a>(value: &'a ColumnData) -> Field<'a> {
 struct Connection {
     runtime: Runtime,
     client: Client<Compat<TcpStream>>,
+    /// The client's socket, for use between its requests.
+    socket: std::net::TcpStream,
 }
 
 impl Connection {
@@ -103,10 +107,12 @@ impl Connection {
         config.packet_size(LARGEST_PACKET);
         config.command_timeout(None);
         let address = ("127.0.0.1", Arguments::of_process().get::<u16>("port")?);
-        let socket = runtime.block_on(TcpStream::connect(address))?;
+        let socket = std::net::TcpStream::connect(address)?;
         socket.set_nodelay(true)?;
-        let client = runtime.block_on(Client::connect(config, socket.compat_write()))?;
-        Ok(Self { runtime, client })
+        socket.set_nonblocking(true)?;
+        let stream = runtime.block_on(async { TcpStream::from_std(socket.try_clone()?) })?;
+        let client = runtime.block_on(Client::connect(config, stream.compat_write()))?;
+        Ok(Self { runtime, client, socket })
     }
 
     /// Streams a batch's rows.
@@ -126,6 +132,33 @@ impl Connection {
 
     fn run(&mut self, sql: &str) -> Result {
         self.query(sql, |_| ())
+    }
+
+    /// Sends a short query, and receives its whole answer without decoding the rows.
+    fn receive(&mut self, sql: &str) -> Result {
+        const HEADER_BYTES: usize = 8;
+        const LAST_PACKET: u8 = 1;
+        // The one header that a batch needs: no transaction, and one request outstanding.
+        let mut batch = vec![22, 0, 0, 0, 18, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0];
+        batch.extend(sql.encode_utf16().flat_map(u16::to_le_bytes));
+        let [high, low] = u16::try_from(HEADER_BYTES + batch.len())?.to_be_bytes();
+        self.socket.set_nonblocking(false)?;
+        self.socket.write_all(&[&[1, LAST_PACKET, high, low, 0, 0, 1, 0], &batch[..]].concat())?;
+
+        let mut reader = BufReader::with_capacity(1 << 18, &self.socket);
+        let (mut header, mut tail) = ([0; HEADER_BYTES], Vec::new());
+        while header[1] & LAST_PACKET == 0 {
+            reader.read_exact(&mut header)?;
+            tail.drain(..tail.len().saturating_sub(DONE_BYTES));
+            let length = usize::from(u16::from_be_bytes([header[2], header[3]])) - HEADER_BYTES;
+            reader.by_ref().take(length as u64).read_to_end(&mut tail)?;
+        }
+        self.socket.set_nonblocking(true)?;
+        match tail.last_chunk::<DONE_BYTES>() {
+            // A final DONE token, with a count of rows and no error.
+            Some([0xFD, 0x10, 0, _, _, count @ ..]) if u64::from_le_bytes(*count) > 0 => Ok(()),
+            other => Err(format!("the answer ended with {other:x?}").into()),
+        }
     }
 
     /// Commits a change as one statement with parameters, in one round trip.
@@ -183,7 +216,11 @@ impl SharedWriter for Connection {
 
 impl Backlog for Connection {
     fn work_off(&mut self) -> Result {
-        self.visit_changes(&mut |_, fields| _ = black_box(fields))
+        if Arguments::of_process().get("decode")? {
+            self.visit_changes(&mut |_, fields| _ = black_box(fields))
+        } else {
+            self.receive(ALL_CHANGES)
+        }
     }
 }
 

@@ -159,8 +159,11 @@ impl Writer for ChangeTable {
 }
 
 impl Backlog for ChangeTable {
-    /// Text and binary values are copied out of the rows, as tiberius cannot help doing.
+    /// To decode is also to copy text and binary values out, as tiberius cannot help doing.
     fn work_off(&mut self) -> Result {
+        if !Arguments::of_process().get::<bool>("decode")? {
+            return self.0.0.query("SELECT * FROM changes", |_| Ok(()));
+        }
         self.0.0.query("SELECT * FROM changes", |row| {
             black_box([0, 1, 3].map(|column| row.get::<_, Vec<u8>>(column)));
             for field in black_box(fields(&row)) {
