@@ -4,7 +4,9 @@ use rowtide::types::{Date, DateTime, Decimal, Kind, Truncation, Type, Value, cas
 
 use super::exact::{self, division_by_zero, fit_decimal, fit_float, fit_integer};
 use super::function::{Signature, check_size};
-use super::typing::{counts_days, higher, is_number, is_string, is_temporal, padded, varying};
+use super::typing::{
+    counts_days, higher, is_number, is_string, is_temporal, length_as, padded, varying,
+};
 use super::{ExprType, Function};
 use crate::syntax::ast::BinaryOp;
 use crate::{Error, Result};
@@ -112,9 +114,12 @@ fn on_days(op: BinaryOp, mut call: Signature<'_>, ty: Type) -> Result<Function> 
 /// The result is cut at 8,000 bytes unless an operand has a `max` type.
 fn concatenation(call: Signature<'_>) -> Result<Function> {
     let (left, right) = (call.ty(0), call.ty(1));
-    let length = left.length().zip(right.length()).map(|(left, right)| left + right);
-    let sort = if left.is_padded() && right.is_padded() { padded } else { varying };
-    let ty = sort(higher(left, right), length);
+    let family = higher(left, right);
+    let length =
+        length_as(family, left).zip(length_as(family, right)).map(|(left, right)| left + right);
+    let is_fixed =
+        left.is_padded() && right.is_padded() && left.is_national() == right.is_national();
+    let ty = if is_fixed { padded(family, length) } else { varying(family, length) };
     let may_cut = ty.length() < length;
     call.returns(ty, move |mut a| {
         let joined = match (a.take(0), &a.values[1]) {

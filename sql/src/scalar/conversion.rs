@@ -134,10 +134,8 @@ fn holds_unchanged(from: Type, to: Type) -> bool {
         }
         _ if matches!(to.kind(), Kind::Int | Kind::Float) => precedence(from) <= precedence(to),
         _ if !is_string(to) || to.is_padded() => false,
-        // A character of `varchar` may take two units of `nvarchar`.
         _ => to.length().is_none_or(|limit| {
-            let units = if to.is_national() && !from.is_national() { 2 } else { 1 };
-            from.length().is_some_and(|length| length * units <= limit)
+            super::typing::length_as(to, from).is_some_and(|length| length <= limit)
         }),
     }
 }

@@ -141,7 +141,8 @@ impl<'s> Signature<'s> {
     pub(super) fn texts(&mut self) -> Result<Type> {
         (0..self.types.len()).try_for_each(|position| self.text(position).map(drop))?;
         let national = self.types.iter().any(|argument| argument.ty.is_national());
-        Ok(varying(if national { Type::Text } else { Type::VarCharMax }, self.ty(0).length()))
+        let family = if national { Type::Text } else { Type::VarCharMax };
+        Ok(varying(family, super::typing::length_as(family, self.ty(0))))
     }
 
     /// The collation under which the text arguments meet.

@@ -126,6 +126,13 @@ pub(crate) fn common_type(branches: &[ExprType]) -> Result<ExprType> {
     Ok(ExprType::derived(ty, branches))
 }
 
+/// The length that a type of `family` needs for every value of `ty`: a character of `varchar` may
+/// take two units of `nvarchar`.
+pub(super) fn length_as(family: Type, ty: Type) -> Option<usize> {
+    let doubles = family.is_national() && ty.kind() == Kind::Text && !ty.is_national();
+    ty.length().map(|length| if doubles { 2 * length } else { length })
+}
+
 /// `ty`, with room for the values of `other`, whose precedence is no higher.
 fn widen(ty: Type, other: ExprType) -> Type {
     let scale = ty.scale().max(if is_temporal(other.ty) { other.ty.scale() } else { 0 });
@@ -139,11 +146,11 @@ fn widen(ty: Type, other: ExprType) -> Type {
         (Type::DateTime2(_), _) => Type::DateTime2(scale),
         (Type::DateTimeOffset(_), _) => Type::DateTimeOffset(scale),
         _ if is_string(ty) && is_string(other.ty) => {
-            let length = ty.length().zip(other.ty.length()).map(|(a, b)| a.max(b));
+            let longer = |other: Option<usize>| ty.length().zip(other).map(|(a, b)| a.max(b));
             if ty.is_padded() && other.ty.is_padded() {
-                padded(ty, length)
+                padded(ty, longer(other.ty.length()))
             } else {
-                varying(ty, length)
+                varying(ty, longer(length_as(ty, other.ty)))
             }
         }
         _ => ty,
