@@ -59,8 +59,8 @@ impl Simulation {
         self.back_up(workload)
     }
 
-    /// So many times, kills the process at a sync, and cuts the power soon after the next one has
-    /// opened the store: that one must not rely on what it finds only in the cache.
+    /// So many times, kills the process at a sync, and cuts the power while the next one opens the
+    /// store, or soon after: that one must not rely on what it finds only in the cache.
     pub(super) fn run_kills_then_cuts(&mut self, times: usize) {
         let mut workload = self.start();
         for _ in 0..times {
@@ -68,10 +68,19 @@ impl Simulation {
             self.work(&mut workload, usize::MAX);
             let remains = workload.abandon();
             self.restart(Phase::Working);
-            workload = remains.resume(self.open(PATH, Access::Write).unwrap()).unwrap();
-            self.disk.plan(Some((Fault::PowerCut, Moment::AfterSyncs(self.rng.usize(..3)))));
-            self.work(&mut workload, usize::MAX);
-            workload = self.recover(workload.abandon());
+            self.disk.plan(Some((Fault::PowerCut, Moment::AfterSyncs(self.rng.usize(2..8)))));
+            let remains = match (self.open(PATH, Access::Write), self.disk.struck()) {
+                (_, Some(_)) => remains,
+                (opened, None) => {
+                    self.disk.plan(None);
+                    workload = remains.resume(opened.unwrap()).unwrap();
+                    let moment = Moment::AfterSyncs(self.rng.usize(..3));
+                    self.disk.plan(Some((Fault::PowerCut, moment)));
+                    self.work(&mut workload, usize::MAX);
+                    workload.abandon()
+                }
+            };
+            workload = self.recover(remains);
         }
     }
 
