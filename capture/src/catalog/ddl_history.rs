@@ -1,7 +1,9 @@
 //! The DDL that each instance's table has been through since the instance was enabled.
 
 use rkyv::{Archive, Deserialize, Serialize};
-use rowtide_engine::{Alter, Catalog, IndexKind, Lsn, ObjectId, Stamp, Table, Transaction, env};
+use rowtide_engine::{
+    Alter, Catalog, Entry, IndexKind, Lsn, ObjectId, Stamp, Table, Transaction, env,
+};
 
 use super::instance::InstanceRecord;
 use super::{Instance, decode};
@@ -52,21 +54,25 @@ pub(super) fn append(
         number -= 1;
     }
     tx.put_entry(NAMESPACE, &key(instance.id(), number), env::archive(&event));
-    InstanceRecord { ddl_events: number + 1, ..instance.record.clone() }.store(tx);
+    InstanceRecord { ddl_events: number.saturating_add(1), ..instance.record.clone() }.store(tx);
     Ok(())
 }
 
 pub(super) fn remove(tx: &mut Transaction, instance: &Instance) {
-    for number in 0..instance.record.ddl_events {
+    for number in 0..events(tx.catalog(), instance).count() as u32 {
         tx.remove_entry(NAMESPACE, &key(instance.id(), number));
     }
 }
 
 /// The commit of each of an instance's events.
 pub(crate) fn ddl_commits(catalog: &Catalog, instance: &Instance) -> impl Iterator<Item = Lsn> {
-    let entries = (0..instance.record.ddl_events)
-        .filter_map(|number| catalog.entry(NAMESPACE, &key(instance.id(), number)));
-    entries.map(|entry| entry.created.lsn)
+    events(catalog, instance).map(|entry| entry.created.lsn)
+}
+
+/// An instance's events, oldest first. They have no gaps, so a damaged count costs no time.
+fn events<'a>(catalog: &'a Catalog, instance: &Instance) -> impl Iterator<Item = &'a Entry> {
+    (0..instance.record.ddl_events)
+        .map_while(|number| catalog.entry(NAMESPACE, &key(instance.id(), number)))
 }
 
 /// The `ALTER TABLE` that `alter` amounts to; `None` for renames and indexes, which have no history.
@@ -123,13 +129,33 @@ impl Capture {
         }
         let view = self.view(instance.id())?;
         let catalog = self.engine().catalog();
-        let entries = (0..view.instance().record.ddl_events)
-            .filter_map(|number| catalog.entry(NAMESPACE, &key(instance.id(), number)));
-        (entries.filter(|entry| entry.created.lsn <= view.scanned()))
+        events(&catalog, view.instance())
+            .filter(|entry| entry.created.lsn <= view.scanned())
             .map(|entry| {
                 let DdlRecord { command, required_column_update } = decode(entry)?;
                 Ok(DdlEvent { stamp: entry.created, command, required_column_update })
             })
             .collect()
+    }
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use rowtide_engine::{Engine, Isolation, Options, TableDef, Type};
+
+    use super::*;
+    use crate::CaptureOptions;
+
+    /// Found by fuzzing, as a hang.
+    #[test]
+    fn a_damaged_count_of_events_is_not_counted_up_to() {
+        let capture = Capture::open(Engine::open("store", Options::in_memory()).unwrap()).unwrap();
+        let mut tx = capture.engine().begin(Isolation::Serializable).unwrap();
+        let table = tx.create_table(TableDef::new("t").column("id", Type::Int)).unwrap();
+        let instance = capture.ensure_table(&mut tx, &table, &CaptureOptions::default()).unwrap();
+        InstanceRecord { ddl_events: u32::MAX, ..instance.record.clone() }.store(&mut tx);
+        tx.commit().unwrap();
+        let instance = instance.reload(&capture.engine().catalog()).unwrap();
+        assert!(capture.ddl_history(&instance).unwrap().is_empty());
     }
 }
