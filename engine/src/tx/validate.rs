@@ -53,6 +53,12 @@ impl Dependencies<'_> {
             return Ok(true);
         }
 
+        // Comparing states misses a row that came and went, which the log still has in its old type.
+        let alters = self.edits.iter().any(|edit| matches!(edit, Edit::PutTable(_)));
+        if alters && !values.ranges.is_empty() {
+            return Ok(false);
+        }
+
         // Otherwise everything is read again, from both.
         let everything = KeyRange::everything();
         for entry in Merge::new(

@@ -122,3 +122,18 @@ fn dropping_a_table_frees_its_files() {
     write(&engine, |tx| tx.drop_table(&table)).unwrap();
     assert_eq!(files(), 0);
 }
+
+#[test]
+fn narrowing_conflicts_with_a_row_that_came_and_went() {
+    for flush in [false, true] {
+        let engine = open(&tiny());
+        let table = create(&engine, pairs("t"));
+        let mut narrower = begin(&engine);
+        narrower.alter_table(&table, retype("v", Type::TinyInt)).unwrap();
+        write(&engine, |tx| tx.insert(&table, (1, 300)).and(tx.delete(&table, 1))).unwrap();
+        if flush {
+            engine.flush().unwrap();
+        }
+        assert!(matches!(narrower.commit(), Err(Error::Conflict)));
+    }
+}
