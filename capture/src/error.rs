@@ -146,10 +146,10 @@ pub enum Error {
     InstanceHeld { instance: String, consumer: String },
 
     #[error(
-        "column {column} would get a value in each row of {table} that consumer {consumer} is never sent; \
-         drop the consumer, add the column, and let the consumer begin again with a snapshot"
+        "column {column} of {table} could get values that consumer {consumer} is never sent; \
+         drop the consumer, alter the table, and let the consumer begin again with a snapshot"
     )]
-    GeneratedColumnUnseen { table: String, column: String, consumer: String },
+    ValuesUnseen { table: String, column: String, consumer: String },
 
     #[error(
         "{consumer:?} cannot name a consumer; use up to {limit} ASCII letters, digits, _, - and ., starting with a letter or digit"

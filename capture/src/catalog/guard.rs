@@ -6,6 +6,7 @@ use rowtide_engine::{Alter, Column, Ddl, DdlGuard, Table, Transaction, Type};
 
 use super::ddl_history::{self, DdlRecord};
 use super::enable::{check_column_count, check_column_name};
+use super::narrowing::keeps_values;
 use super::{Instance, is_tracked, same_name};
 use crate::capture::{Capture, Core};
 use crate::consumer::Holds;
@@ -56,6 +57,9 @@ fn review(
         && let Some(column) = captured(instance, name).filter(|column| column.ty != *ty)
     {
         capture.check_changes_fit(tx, instance, column, *ty)?;
+        if !keeps_values(column.ty, *ty) {
+            Holds::take(capture, tx)?.check_no_follower(instance, &column.name)?;
+        }
         required_column_update = true;
     }
     let Some(description) = ddl_history::describe(instance.table(), alter) else { return Ok(()) };

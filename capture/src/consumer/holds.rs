@@ -69,10 +69,10 @@ impl<'a> Holds<'a> {
         Ok(())
     }
 
-    /// Refuses a new column whose values in the existing rows no change would carry.
+    /// Refuses DDL that gives the existing rows values which no change would carry.
     pub(crate) fn check_no_follower(&self, instance: &Instance, column: &str) -> Result<()> {
         self.on(instance.id()).next().map_or(Ok(()), |record| {
-            Err(Error::GeneratedColumnUnseen {
+            Err(Error::ValuesUnseen {
                 table: instance.table().name().to_string(),
                 column: column.to_owned(),
                 consumer: record.name.clone(),

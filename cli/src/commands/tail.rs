@@ -16,7 +16,8 @@ use crate::{console, span, store};
 #[derive(Args)]
 #[command(after_help = "\
 A pipe can swallow rows that its reader never loads, so the consumer's position stays where it is. The last word on
-standard error is a cursor: once the rows are safe, pass it to `rowtide consumer STORE ack NAME`.
+standard error is a cursor: once the rows are safe, pass it to `rowtide consumer STORE ack NAME`. An interrupted
+--follow reports none: take the cursors from its JSON Lines.
 
 Examples:
   rowtide tail shop --from now --follow

@@ -161,7 +161,7 @@ impl From<cdc::Error> for Error {
             Cdc::NoSuchInstance { .. } => 22981,
             Cdc::NoSuchConsumer { .. } | Cdc::InvalidConsumerName { .. } => 15165,
             Cdc::ConsumersBusy => 1222,
-            Cdc::InstanceHeld { .. } | Cdc::GeneratedColumnUnseen { .. } => 22833,
+            Cdc::InstanceHeld { .. } | Cdc::ValuesUnseen { .. } => 22833,
             Cdc::NoSuchJob { .. } => 22997,
             Cdc::SettingOfOtherJob { job: JobKind::Cleanup, .. } => 22996,
             Cdc::SettingOfOtherJob { .. } => 22995,

@@ -79,8 +79,32 @@ fn a_column_whose_values_no_change_would_carry_is_refused() {
     };
     assert_refused!(
         shop.store.write(|tx| tx.alter_table(&shop.table, numbered.clone())),
-        Refusal::GeneratedColumnUnseen { .. }
+        Refusal::ValuesUnseen { .. }
     );
     shop.store.drop_consumer("a").unwrap();
     alter(&shop, numbered);
+}
+
+#[test]
+fn a_retyping_that_could_round_is_refused_and_one_that_cannot_is_not() {
+    let shop = shop();
+    let column = ColumnDef::new("amount", Type::Int);
+    alter(&shop, Alter::AddColumn { column, fill: Value::Null });
+    drop(from_now(shop.store.consumer("a")));
+    let retype = |ty: &str| Alter::AlterColumn {
+        name: "amount".into(),
+        ty: ty.parse().unwrap(),
+        nullable: true,
+        collation: Default::default(),
+    };
+    alter(&shop, retype("decimal(20,2)"));
+    for lossy in ["int", "decimal(20,1)", "float", "bit", "char(30)"] {
+        assert_refused!(
+            shop.store.write(|tx| tx.alter_table(&shop.table, retype(lossy))),
+            Refusal::ValuesUnseen { .. }
+        );
+    }
+    alter(&shop, retype("varchar(30)"));
+    shop.store.drop_consumer("a").unwrap();
+    alter(&shop, retype("int"));
 }
