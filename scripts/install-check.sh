@@ -26,4 +26,5 @@ if grep -E '^(rowtide-(sql|io|server|cli)|parquet|csv|clap|rustls) ' dependencie
 fi
 
 echo "== every crate packages"
-cargo package -q --locked --workspace --manifest-path source/Cargo.toml
+# Cargo caches a packaged crate by its path and version, so a used directory would test old code.
+cargo package -q --locked --workspace --manifest-path source/Cargo.toml --target-dir packaged
