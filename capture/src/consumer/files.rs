@@ -114,10 +114,20 @@ impl Files {
         Ok(self.folder.replace(&file_name(&record.name, SUFFIX)?, KIND, &env::archive(record))?)
     }
 
+    /// Makes durable what has just been read, before anything relies on it. Whoever replaced or
+    /// removed a position may not have synced that yet, or may have died first.
+    pub(super) fn settle(&self) -> Result<()> {
+        match self.folder.sync() {
+            Err(error) if error.is_not_found() => Ok(()),
+            outcome => Ok(outcome?),
+        }
+    }
+
     /// Works on a damaged file too.
     pub(super) fn remove(&self, consumer: &str) -> Result<()> {
         let name = file_name(consumer, SUFFIX)?;
         if !self.folder.list()?.contains(&name) {
+            self.settle()?;
             return Err(Error::NoSuchConsumer { consumer: consumer.to_owned() });
         }
         self.folder.remove(&name)?;

@@ -24,6 +24,7 @@ impl<'a> Holds<'a> {
                 records.push(record);
             }
         }
+        files.settle()?;
         Ok(Self { capture, records })
     }
 

@@ -37,7 +37,7 @@ impl Capture {
         cursor.check_history(self.engine())?;
         self.check_current(&record, cursor)?;
         if cursor.position.part == Part::Snapshot || cursor.position <= record.cursor.position {
-            return Ok(());
+            return files.settle();
         }
         files.write(&Record { cursor, updated: self.engine().now(), ..record })?;
         tracing::debug!(consumer, lsn = %cursor.lsn(), "a consumer has moved on");

@@ -89,6 +89,8 @@ impl Capture {
         };
         if old.is_none_or(|old| Record { updated: record.updated, ..old } != record) {
             files.add(&record)?;
+        } else {
+            files.settle()?;
         }
         tracing::info!(consumer = name, lsn = %cursor.lsn(), "a consumer has opened its feed");
         Ok((views, cursor))

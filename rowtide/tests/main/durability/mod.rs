@@ -6,6 +6,7 @@ mod clock;
 mod damage;
 mod disk;
 mod format;
+mod hazards;
 mod order;
 mod power;
 mod salvage;

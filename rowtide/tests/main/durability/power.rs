@@ -8,6 +8,7 @@ use rowtide::{Options, Store};
 
 use super::clock::replayable;
 use super::disk::{Disk, Fault, Moment, SyncSite};
+use super::hazards::rely_on_a_consumers_last_call;
 use super::simulation::{Simulation, Tally};
 use crate::support::{seeds, two_columns};
 
@@ -82,7 +83,7 @@ fn a_new_store_survives_though_the_maker_of_its_parent_died() {
 }
 
 fn sync_sites() -> BTreeSet<SyncSite> {
-    (0..4).flat_map(|seed| run(seed).disk.sync_sites()).collect()
+    (0..20).flat_map(|seed| run(seed).disk.sync_sites()).collect()
 }
 
 /// The first seed with which the simulation fails if the syncs from `site` do nothing.
@@ -90,6 +91,7 @@ fn first_to_notice(site: SyncSite, seeds: u64) -> Option<u64> {
     let live = |seed, left_out| {
         Simulation::new(seed, left_out).run(FAULTS);
         Simulation::new(seed, left_out).run_kills_then_cuts(FAULTS);
+        rely_on_a_consumers_last_call(seed, left_out);
     };
     let seed = (0..seeds).find(|&seed| catch_unwind(|| live(seed, Some(site))).is_err());
     // With the sync, the same seed must pass.

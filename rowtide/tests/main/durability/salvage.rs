@@ -103,12 +103,12 @@ fn after_any_segment_is_damaged_a_salvage_equals_the_model() {
         let mut workload = Workload::new(PATH.into(), options.clone(), &[3, 8], seed).unwrap();
         for _ in 0..5 {
             (0..20).for_each(|_| workload.step().unwrap());
-            let directory = workload.store().engine().directory().child("changes");
+            let directory = workload.store().engine().directory().clone();
             let mut remains = workload.abandon();
-            let mut segments = directory.list().unwrap();
-            segments.retain(|name| name != "manifest");
-            let file =
-                directory.open(&rng.choice(segments).unwrap(), rowtide::env::OpenMode::Write);
+            let mut segments = change_files(&Files::read(Path::new(PATH), &options));
+            segments.retain(|path| !path.ends_with("manifest"));
+            let segment = rng.choice(segments).unwrap();
+            let file = directory.open(segment.to_str().unwrap(), rowtide::env::OpenMode::Write);
             file.and_then(|file| file.write_at(b"damage", rng.u64(..file.len()?))).unwrap();
 
             let losses = Store::salvage(PATH, options.clone()).unwrap();
@@ -116,7 +116,7 @@ fn after_any_segment_is_damaged_a_salvage_equals_the_model() {
                 Store::open_with(PATH, Options { access: Access::Write, ..options.clone() });
             let store = store.unwrap();
             store.verify().unwrap();
-            remains.give_up(&losses, store.snapshot().lsn());
+            remains.give_up(&losses, &store).unwrap();
             workload = remains.resume(store).unwrap();
         }
     }

@@ -1,6 +1,7 @@
 //! One store's life on the simulated disk: work until a fault strikes, restart, compare, go on.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -15,6 +16,7 @@ use crate::model::{Remains, Workload};
 const PATH: &str = "/data/store";
 /// A fault that the store has shrugged off gets so many steps to show its effects.
 const STEPS_AFTER_A_FAULT: usize = 3;
+const STEPS_PER_BACKUP: u8 = 40;
 
 /// How many faults struck, by what was under way and by kind.
 pub(super) type Tally = BTreeMap<(Phase, Fault), u64>;
@@ -34,6 +36,8 @@ pub(super) struct Simulation {
     rng: Rng,
     /// Whether the cache may show what a failed sync has lost, which only a writer can mend.
     cache_may_lie: bool,
+    /// The backups that have yet to meet a power cut, and whether each call returned.
+    backups: Vec<(Remains, bool)>,
 }
 
 impl Simulation {
@@ -43,7 +47,15 @@ impl Simulation {
         let file_system = Arc::new(disk.clone());
         let options = Options { memory_budget_bytes, file_system, ..replayable(seed) };
         let rng = Rng::with_seed(!seed);
-        Self { disk, tally: Tally::new(), options, seed, rng, cache_may_lie: false }
+        Self {
+            disk,
+            tally: Tally::new(),
+            options,
+            seed,
+            rng,
+            cache_may_lie: false,
+            backups: Vec::new(),
+        }
     }
 
     /// Makes the store, and takes it through so many random faults, and those of its openings.
@@ -56,7 +68,12 @@ impl Simulation {
             self.work(&mut workload, usize::MAX);
             workload = self.recover(workload.abandon());
         }
-        self.back_up(workload)
+        self.disk.plan(None);
+        self.back_up(&mut workload).unwrap();
+        self.disk.plan(Some((Fault::PowerCut, Moment::AfterCalls(0))));
+        let remains = workload.abandon();
+        self.lose_power();
+        remains.resume(self.open(PATH, Access::Write).unwrap()).unwrap()
     }
 
     /// So many times, kills the process at a sync, and cuts the power while the next one opens the
@@ -114,8 +131,10 @@ impl Simulation {
 
     /// Steps until the planned fault has struck. A process that outlives it tries to go on.
     fn work(&mut self, workload: &mut Workload, steps: usize) {
-        for _ in (0..steps).take_while(|_| self.disk.struck().is_none()) {
-            if let Err(error) = workload.step() {
+        let disk = self.disk.clone();
+        for _ in (0..steps).take_while(|_| disk.struck().is_none()) {
+            let backs_up = self.rng.u8(..STEPS_PER_BACKUP) == 0;
+            if let Err(error) = if backs_up { self.back_up(workload) } else { workload.step() } {
                 assert!(self.disk.struck().is_some(), "an error without a fault: {error}");
             }
         }
@@ -140,8 +159,22 @@ impl Simulation {
         self.disk.plan(None);
         self.cache_may_lie |= matches!(fault, Fault::FailOnce | Fault::FailForGood);
         if fault == Fault::PowerCut {
-            self.disk.lose_power();
-            self.cache_may_lie = false;
+            self.lose_power();
+        }
+    }
+
+    /// A backup that returned must survive this. One that did not may refuse to open instead.
+    fn lose_power(&mut self) {
+        self.disk.plan(None);
+        self.disk.lose_power();
+        self.cache_may_lie = false;
+        for (mut remains, has_returned) in std::mem::take(&mut self.backups) {
+            let copy = self.open(&remains.path, Access::Write);
+            if has_returned || copy.is_ok() {
+                let copy = copy.unwrap();
+                copy.verify().unwrap();
+                remains.check(&copy).unwrap();
+            }
         }
     }
 
@@ -154,7 +187,7 @@ impl Simulation {
             remains.check(&reader).unwrap();
             drop(reader);
             if self.rng.bool() {
-                self.disk.lose_power();
+                self.lose_power();
             }
         }
         let store = self.open_despite_faults();
@@ -178,20 +211,13 @@ impl Simulation {
         }
     }
 
-    /// A backup that has been reported done survives a power cut.
-    fn back_up(&mut self, workload: Workload) -> Workload {
-        workload.store().backup("/copy").unwrap();
-        self.disk.plan(Some((Fault::PowerCut, Moment::AfterCalls(0))));
-        let mut remains = workload.abandon();
-        self.disk.plan(None);
-        self.disk.lose_power();
-        let copy = self.open("/copy", Access::Write).unwrap();
-        copy.verify().unwrap();
-        remains.check(&copy).unwrap();
-        remains.resume(self.open(PATH, Access::Write).unwrap()).unwrap()
+    fn back_up(&mut self, workload: &mut Workload) -> rowtide::Result<()> {
+        let (remains, outcome) = workload.back_up(format!("/copies/{}", self.rng.u64(..)).into());
+        self.backups.push((remains, outcome.is_ok()));
+        outcome
     }
 
-    fn open(&self, path: &str, access: Access) -> rowtide::Result<Store> {
+    fn open(&self, path: impl AsRef<Path>, access: Access) -> rowtide::Result<Store> {
         Store::open_with(path, Options { access, ..self.options.clone() })
     }
 }

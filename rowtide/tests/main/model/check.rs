@@ -36,7 +36,7 @@ pub(crate) fn everything(store: &Store, model: &Model, rng: &mut Rng) -> Result<
         range.check_options(rng)?;
         range.check_law(&model.tables[instance.table])?;
     }
-    Ok(())
+    super::consumers::check(store, model, rng)
 }
 
 fn check_table(store: &Store, table: &Table) -> Result<()> {

@@ -4,6 +4,7 @@
 //! harnesses can include it by path.
 
 mod check;
+mod consumers;
 mod expected;
 mod remains;
 mod state;

@@ -7,7 +7,7 @@ use rowtide::cdc::Loss;
 use rowtide::{Lsn, Options, Result, Store};
 
 use super::state::{Change, Model};
-use super::{Workload, check};
+use super::{Workload, check, consumers};
 
 /// What a call that failed may have done all the same.
 #[derive(Default)]
@@ -41,7 +41,7 @@ impl Doubt {
 }
 
 pub(crate) struct Remains {
-    pub(super) path: PathBuf,
+    pub(crate) path: PathBuf,
     pub(super) options: Options,
     pub(super) model: Model,
     pub(super) doubt: Doubt,
@@ -55,15 +55,16 @@ impl Remains {
         check::everything(store, &self.doubt.as_scanned(store, &self.model)?, &mut self.rng)
     }
 
-    /// Takes in a salvage, whose last commit is `lsn`.
-    pub(crate) fn give_up(&mut self, losses: &[Loss], lsn: Lsn) {
+    /// Takes in a salvage, after which `store` has been opened.
+    pub(crate) fn give_up(&mut self, losses: &[Loss], store: &Store) -> Result<()> {
         for instance in &mut self.model.instances {
             let loss = losses.iter().find(|loss| loss.instance == instance.name);
             instance.start = loss.map_or(instance.start, |loss| loss.through.next());
         }
         if !losses.is_empty() {
-            self.model.commit(lsn, Vec::new());
+            self.model.commit(store.snapshot().lsn(), Vec::new());
         }
+        consumers::reset_expired(store, &mut self.model)
     }
 
     /// Checks the store that has been opened for writing again, and goes on with it.

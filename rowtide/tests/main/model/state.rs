@@ -5,6 +5,8 @@ use std::rc::Rc;
 
 use rowtide::{Lsn, Type, Value};
 
+use super::consumers::Consumer;
+
 /// A row's values by column number. A column that the row lacks is NULL.
 pub(crate) type Row = Rc<BTreeMap<usize, Value<'static>>>;
 /// A table's rows by primary key.
@@ -76,6 +78,7 @@ pub(crate) struct Model {
     pub(crate) tables: Vec<Table>,
     pub(crate) instances: Vec<Instance>,
     pub(crate) commits: Vec<Rc<Commit>>,
+    pub(crate) consumers: Vec<Consumer>,
     /// While the capture job is stopped, the last commit that it has captured.
     pub(crate) stopped_at: Option<Lsn>,
 }

@@ -1,4 +1,4 @@
-//! A seeded sequence of transactions, DDL, job control, cleanup and maintenance.
+//! A seeded sequence of transactions, DDL, job control, consumers, cleanup and maintenance.
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -10,15 +10,16 @@ use rowtide::{
     TableDef, TableName, Transaction, Type,
 };
 
-use super::check;
 use super::expected::all_changes;
 use super::remains::{Doubt, Remains};
 use super::state::{
     CODE, CODE_INDEX, Change, ID, Instance, Model, THIS_COMMIT, Table, column_name,
 };
 use super::transaction::{TYPES, Writer, random_value};
+use super::{check, consumers};
 
 const DATABASE: &str = "main";
+const FILEGROUPS: [&str; 2] = ["warm", "cold"];
 
 /// A store and its model. An error from the store is returned; a wrong answer panics.
 pub(crate) struct Workload {
@@ -59,6 +60,13 @@ impl Workload {
         Remains { path, options, model, doubt, rng }
     }
 
+    /// Copies the store to `path`. Gives what the copy must hold, and whether the call returned.
+    pub(crate) fn back_up(&mut self, path: PathBuf) -> (Remains, Result<()>) {
+        let outcome = self.store.backup(&path).map(|lsn| assert_eq!(lsn, self.model.last_lsn()));
+        let (options, model, rng) = (self.options.clone(), self.model.clone(), self.rng.fork());
+        (Remains { path, options, model, doubt: Doubt::default(), rng }, outcome)
+    }
+
     pub(crate) fn store(&self) -> &Store {
         &self.store
     }
@@ -83,10 +91,11 @@ impl Workload {
             7..=9 => self.reopen(),
             10..=13 => self.enable_or_disable(table),
             14..=17 => self.alter(table),
-            18..=19 => self.clean_up(),
+            18..=19 | 40..=41 => self.clean_up(),
             20..=21 => self.stop_or_start(),
             22..=29 if self.model.stopped_at.is_some() => self.stop_or_start(),
             30..=39 if self.model.stopped_at.is_some() => self.scan_by_hand(),
+            42..=53 => consumers::step(&self.store, &mut self.model, &mut self.rng),
             _ => self.write_rows(),
         }
     }
@@ -193,8 +202,10 @@ impl Workload {
         if own.len() < 2 {
             return self.enable(table);
         }
-        let disable = |store: &Store, tx: &mut Transaction, model: &mut Model, rng: &mut Rng| {
-            let instance = model.instances.remove(own[rng.usize(..2)]);
+        let chosen = own[self.rng.usize(..2)];
+        consumers::release(&self.store, &mut self.model, chosen)?;
+        let disable = |store: &Store, tx: &mut Transaction, model: &mut Model, _: &mut Rng| {
+            let instance = model.instances.remove(chosen);
             store.cdc().disable_table(
                 tx,
                 &model.tables[table].name.as_str().into(),
@@ -222,6 +233,12 @@ impl Workload {
                 options = options.columns(columns.iter().rev().map(|&column| column_name(column)));
             }
             store.cdc().enable_database(tx, DATABASE)?;
+            if let Some(&filegroup) = FILEGROUPS.get(rng.usize(..2 * FILEGROUPS.len())) {
+                if !cdc::filegroups(tx.catalog(), DATABASE).iter().any(|own| own == filegroup) {
+                    store.cdc().add_filegroup(tx, DATABASE, filegroup)?;
+                }
+                options = options.filegroup(filegroup);
+            }
             store.cdc().enable_table(tx, &source.name.as_str().into(), &options)?;
             model.instances.push(Instance {
                 name,
@@ -290,8 +307,9 @@ impl Workload {
             {
                 let real = cdc::Instance::find(tx.catalog(), DATABASE, &instance.name)?
                     .expect("the instance exists");
-                assert_eq!(store.cdc().discard_before(tx, &real, mark)?, mark);
-                model.instances[chosen].start = mark;
+                let allowed = mark.min(consumers::first_held(store, model, instance)?);
+                assert_eq!(store.cdc().discard_before(tx, &real, mark)?, allowed);
+                model.instances[chosen].start = allowed;
             }
             Ok(Vec::new())
         };

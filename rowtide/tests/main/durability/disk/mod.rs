@@ -64,6 +64,11 @@ impl Disk {
         tree.lose_power(rng);
     }
 
+    /// Has the syncs from this place do nothing from now on.
+    pub(crate) fn leave_out(&self, site: Option<SyncSite>) {
+        self.state().left_out = site;
+    }
+
     /// The places that have synced so far.
     pub(crate) fn sync_sites(&self) -> BTreeSet<SyncSite> {
         self.state().faults.sync_sites.clone()
