@@ -1,5 +1,6 @@
 """What the rows of one run share."""
 
+import concurrent.futures
 import dataclasses
 import pathlib
 import tempfile
@@ -8,6 +9,7 @@ from collections.abc import Callable
 
 from . import modules, peers
 from .history import History
+from .tables import Place
 
 KEY_KINDS = ["bigint", "text"]
 
@@ -21,8 +23,8 @@ class Row:
     unit: str
     #: Gives the amount of work in a sample, and each contestant's samples by its name.
     measure: Callable[[], tuple[int, dict[str, list[float]]]]
-    #: Whether it is left out unless `--only` asks for it.
-    optional: bool = False
+    #: Only the rows of `--shapes` have one.
+    place: Place | None = None
 
 
 @dataclasses.dataclass
@@ -66,6 +68,21 @@ def contestants(function):
     """Rowtide and the peers that define `function`, as that function by their names."""
     taking_part = [peer for peer in modules(peers) if hasattr(peer, function)]
     return {peer.NAME: getattr(peer, function) for peer in taking_part}
+
+
+def once(work):
+    """`work`, run at the first call only. Later calls give its result again, or its error."""
+    outcome = concurrent.futures.Future()
+
+    def result():
+        if not outcome.done():
+            try:
+                outcome.set_result(work())
+            except (Exception, SystemExit) as error:
+                outcome.set_exception(error)
+        return outcome.result()
+
+    return result
 
 
 def timed(work):

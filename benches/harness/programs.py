@@ -11,11 +11,11 @@ import sys
 import pyarrow as pa
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
-HOME = ROOT / "target" / "bench"
+HOME = (ROOT / "target" / "bench").resolve()
 PREFIX = HOME / "conda"
 
 #: The peers that come from conda-forge.
-PACKAGES = ["postgresql=18", "rocksdb=11.8"]
+PACKAGES = ["postgresql=18", "rocksdb=11.8", "sqlite=3"]
 
 
 def _build(manifest, target, *options):
@@ -46,7 +46,7 @@ def installed():
     record, wanted = PREFIX / "packages.txt", " ".join(PACKAGES)
     if not record.exists() or record.read_text() != wanted:
         if not shutil.which("micromamba"):
-            raise SystemExit("benches/run: RocksDB and PostgreSQL need micromamba; put it on the PATH")
+            raise SystemExit("benches/run: RocksDB, PostgreSQL and SQLite's shell need micromamba; put it on the PATH")
         print(f"installing {wanted}", file=sys.stderr)
         shutil.rmtree(PREFIX, ignore_errors=True)
         create = ["micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge"]
@@ -66,10 +66,13 @@ def _command(program, arguments):
     return [str(program), *(f"{name}={value}" for name, value in arguments.items())]
 
 
+def output(driver, /, **arguments):
+    return subprocess.run(_command(driver, arguments), check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
 def seconds(program, **arguments):
     """The times that a program prints."""
-    done = subprocess.run(_command(program, arguments), check=True, stdout=subprocess.PIPE)
-    return [float(line) for line in done.stdout.split()]
+    return [float(word) for word in output(program, **arguments).split()]
 
 
 @contextlib.contextmanager

@@ -8,10 +8,10 @@ use rowtide::{
     CaptureOptions, Changes, ColumnDef, DateTime, Decimal, Lsn, Scan, Store, Table, TableDef, Time,
     Type, Value,
 };
-use rowtide_workload::{COLUMNS, Change, Field, KeyKind, Order, Result, SharedWriter, Writer};
+use rowtide_workload::{
+    COLUMNS, Change, Field, KeyKind, Order, PRICE, Result, SharedWriter, UPDATED_AT, Writer,
+};
 
-const PRICE: usize = 4;
-const UPDATED_AT: usize = 5;
 const LOAD_COMMIT_ROWS: usize = 10_000;
 
 /// The types of [`COLUMNS`].
@@ -21,17 +21,29 @@ pub fn types(key_kind: KeyKind) -> [Type; COLUMNS.len()] {
     [key, Type::BigInt, Type::Text, Type::Int, price, Type::DateTime2(6), Type::Text, Type::Text]
 }
 
+/// A number as a bigint, and a text as itself.
+#[inline]
+pub fn plain_value(field: Field<'_>) -> Value<'_> {
+    match field {
+        Field::Null => Value::Null,
+        Field::Int(number) => number.into(),
+        Field::Text(text) => text.into(),
+    }
+}
+
+/// The time so long after 1970 began.
+#[inline]
+pub fn time(microseconds: i64) -> Value<'static> {
+    DateTime::UNIX_EPOCH.saturating_add_ticks(microseconds * Time::TICKS_PER_MICROSECOND).into()
+}
+
 /// A column of `row` as Rowtide takes it.
 #[inline]
 pub fn value(row: &Order, column: usize) -> Value<'_> {
     match (row.field(column), column) {
-        (Field::Null, _) => Value::Null,
-        (Field::Text(text), _) => text.into(),
         (Field::Int(cents), PRICE) => Decimal::new(cents.into(), 2).into(),
-        (Field::Int(time), UPDATED_AT) => {
-            DateTime::UNIX_EPOCH.saturating_add_ticks(time * Time::TICKS_PER_MICROSECOND).into()
-        }
-        (Field::Int(number), _) => number.into(),
+        (Field::Int(microseconds), UPDATED_AT) => time(microseconds),
+        (other, _) => plain_value(other),
     }
 }
 
@@ -41,13 +53,16 @@ pub fn values(row: &Order) -> [Value<'_>; COLUMNS.len()] {
     std::array::from_fn(|column| value(row, column))
 }
 
-/// A value as the workload has it.
+/// A value as the workload has it. Binary values are LSNs, and become their numbers.
 pub fn field<'a>(value: &'a Value) -> Field<'a> {
     match value {
         Value::Int(number) => Field::Int(*number),
         Value::Text(text) => Field::Text(text),
         Value::Decimal(price) => Field::Int(price.mantissa as i64),
         Value::DateTime(time) => Field::Int(time.ticks() / Time::TICKS_PER_MICROSECOND),
+        Value::Binary(lsn) => {
+            lsn.last_chunk().map_or(Field::Null, |&low| Field::Int(i64::from_be_bytes(low)))
+        }
         _ => Field::Null,
     }
 }
@@ -59,9 +74,12 @@ pub fn visit_batch(batch: &RecordBatch, mut visit: impl FnMut(&[Field])) -> Resu
         .iter()
         .map(|array| Ok(ColumnReader::new(array)?))
         .collect::<Result<Vec<_>>>()?;
+    let mut values = Vec::new();
     for row in 0..batch.num_rows() {
-        let values =
-            readers.iter().map(|reader| Ok(reader.value(row)?)).collect::<Result<Vec<_>>>()?;
+        values.clear();
+        for reader in &readers {
+            values.push(reader.value(row)?);
+        }
         visit(&Vec::from_iter(values.iter().map(field)));
     }
     Ok(())
@@ -78,6 +96,12 @@ pub fn load_table(store: &Store, table: &str, key_kind: KeyKind, rows: &[Order])
         store.write(|tx| rows.iter().try_for_each(|row| tx.insert(&orders, values(row))))?;
     }
     Ok(orders)
+}
+
+/// Does what the commits have made due. Even the last, open block of changes is compressed and synced.
+pub fn settle(store: &Store) -> Result {
+    store.cdc().flush()?;
+    Ok(store.engine().settle()?)
 }
 
 /// A store with the captured table `orders`.
@@ -130,10 +154,8 @@ impl Writer for Shop {
         self.write(changes).map(drop)
     }
 
-    /// Even the last, open block of changes is compressed and synced.
     fn settle(&mut self) -> Result {
-        self.store.cdc().flush()?;
-        Ok(self.store.engine().settle()?)
+        settle(&self.store)
     }
 
     fn visit_rows(&mut self, visit: &mut dyn FnMut(&[Field])) -> Result {

@@ -1,5 +1,8 @@
 """Parquet with zstd, written and read by pyarrow."""
 
+import concurrent.futures
+import functools
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -22,8 +25,15 @@ def _write(history, group_commits):
     return path
 
 
+def _write_all(history):
+    """Side by side, as pyarrow writes a file on one thread."""
+    sizes = (LARGE, MEDIUM, SMALL)
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        return dict(zip(sizes, pool.map(functools.partial(_write, history), sizes)))
+
+
 def file(history, group_commits):
-    return history.loaded(_write, group_commits)
+    return history.loaded(_write_all)[group_commits]
 
 
 def groups_for(history, first, last):

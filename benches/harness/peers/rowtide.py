@@ -12,7 +12,7 @@ NAME = "Rowtide"
 
 
 def write(**arguments):
-    return programs.seconds(programs.rowtide(), task="writes", **arguments)[0]
+    return programs.seconds(programs.rowtide(), task="writes", **arguments)
 
 
 def write_in_threads(**arguments):
@@ -21,6 +21,10 @@ def write_in_threads(**arguments):
 
 def work_off_backlog(**arguments):
     return programs.seconds(programs.rowtide(), task="backlog", **arguments)
+
+
+def shape(**arguments):
+    return programs.output(programs.rowtide(), task="shape", program=programs.command(), **arguments)
 
 
 @contextlib.contextmanager

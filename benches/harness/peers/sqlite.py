@@ -1,4 +1,4 @@
-"""SQLite with triggers; native/src/bin/sqlite.sql has its settings."""
+"""SQLite with triggers; native/src/bin/sqlite has its settings."""
 
 from .. import programs
 
@@ -6,4 +6,10 @@ NAME = "SQLite with triggers"
 
 
 def write(**arguments):
-    return programs.seconds(programs.native("sqlite"), **arguments)[0]
+    return programs.seconds(programs.native("sqlite"), task="writes", **arguments)
+
+
+def shape(**arguments):
+    if arguments["interface"] == "shell":
+        arguments["program"] = programs.installed() / "bin" / "sqlite3"
+    return programs.output(programs.native("sqlite"), task="shape", **arguments)

@@ -8,7 +8,7 @@ import statistics
 import tempfile
 
 from .. import programs
-from ..bench import Row
+from ..bench import Row, once
 from ..peers import rowtide
 
 YARDSTICK = "one durable commit"
@@ -30,7 +30,7 @@ def measure(runs, percentile):
 
 
 def rows(bench):
-    runs = functools.cache(lambda: [run(bench) for _ in range(bench.repeats)])
+    runs = once(lambda: [run(bench) for _ in range(bench.repeats)])
     for name, percentile in [("median", 50), ("p99", 99)]:
         work = functools.partial(measure, runs, percentile)
         yield Row(f"Commit to consumer, 1,000 commits a second, {name}", "ms", work)

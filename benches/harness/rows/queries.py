@@ -15,17 +15,29 @@ from ..peers import rowtide
 
 #: Short reads are timed at this many places in the history.
 PLACES = 7
+#: A way that takes more than this many times as long as another will not be the fastest.
+NEAR = 1.25
 
 
-def time_peer(bench, ways_by_range):
-    def drain(way):
-        return timed(lambda: collections.deque(way(), maxlen=0))
+def fastest(bench, ways_by_range):
+    """The way that counts, for the first range, and its samples.
 
-    def samples(same_way):
-        rounds = [drain(way) for _ in range(1 + bench.repeats) for way in same_way]
-        return rounds[len(same_way) :]
+    Every way gets a round to warm up and a timed one. Only those near the best get the others."""
 
-    return min(map(samples, zip(*ways_by_range)), key=statistics.median)
+    def one_round(way):
+        return [timed(lambda: collections.deque(for_range(), maxlen=0)) for for_range in way]
+
+    samples, warming = {}, {}
+    for way in zip(*ways_by_range):
+        warming[way], samples[way] = one_round(way), one_round(way)
+    # A way is dropped only if it was slow both times.
+    least = {way: min(map(statistics.median, (warming[way], samples[way]))) for way in samples}
+    near = [way for way in samples if least[way] <= NEAR * min(least.values())]
+    for way in near:
+        for _ in range(bench.repeats - 1):
+            samples[way] += one_round(way)
+    best = min(near, key=lambda way: statistics.median(samples[way]))
+    return best[0], samples[best]
 
 
 def measure(bench, name, query, key, changes):
@@ -35,10 +47,8 @@ def measure(bench, name, query, key, changes):
     samples = {rowtide.NAME: rowtide.time_reads(source, query, ranges, bench.repeats)}
     digests = {rowtide.NAME: answers.digest(query, rowtide.answer(source, query, ranges[0]))}
     for peer, ways in contestants(query).items():
-        ways_by_range = [ways(source, first, last) for first, last in ranges]
-        samples[peer] = time_peer(bench, ways_by_range)
-        for number, way in enumerate(ways_by_range[0], start=1):
-            digests[f"{peer} (way {number})"] = answers.digest(query, way())
+        way, samples[peer] = fastest(bench, [ways(source, first, last) for first, last in ranges])
+        digests[peer] = answers.digest(query, way())
     answers.check(name, digests)
     return (sum(count for _, count in spans[0]) if query == "all_changes" else changes), samples
 

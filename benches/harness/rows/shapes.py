@@ -1,55 +1,73 @@
-"""Tables and changes unlike "orders", beside SQLite with triggers. Only `--only shapes` runs them.
+"""Tables and changes unlike "orders", small and large, through each interface, beside SQLite.
 
-One run of a program times every step on its shape, and checks each answer against the workload.
+One run of a program times every kind of work on one shape, size and interface, and checks each
+answer against the workload. The workload crate has the shapes' sizes.
 """
 
+import collections
 import functools
+import itertools
 
-from .. import programs
-from ..bench import Row
+from ..bench import Row, once
 from ..peers import rowtide, sqlite
+from ..tables import INTERFACES, SIZES, Place
 
-#: In the order in which `measure_shape` in the workload crate prints their seconds.
-STEPS = ["writes", "net changes", "scan", "point reads", "time-to-LSN look-ups", "first query after opening"]
-USUAL = STEPS[:2]
+#: By the workload's name for each kind of work: ours, and its unit.
+WORK = {
+    "create": ("create and capture", "tables/s"),
+    "writes": ("writes", "changes/s"),
+    "all_changes": ("all changes", "changes/s"),
+    "net_changes": ("net changes", "changes/s"),
+    "scan": ("scan", "rows/s"),
+    "point_reads": ("point reads", "reads/s"),
+    "time_look_ups": ("time to LSN", "look-ups/s"),
+    "first_query": ("open and query", "ms"),
+    "first_commit": ("open and commit", "ms"),
+}
+USUAL = ["writes", "all_changes", "net_changes", "scan", "point_reads", "first_query"]
 
-#: The workload's name for each, ours, its changes, and the steps that are reported.
+#: The workload's name for each, ours, and the work besides the usual.
 SHAPES = [
-    ("plain", "6 columns", 1_000_000, [*USUAL, "scan", "point reads", "first query after opening"]),
-    ("skewed", "skewed keys", 1_000_000, USUAL),
-    ("insert_only", "insert-only", 1_000_000, USUAL),
-    ("composite", "composite key", 1_000_000, [*USUAL, "point reads"]),
-    ("any_case", "case-insensitive key", 1_000_000, [*USUAL, "point reads"]),
-    ("named_index", "named index", 1_000_000, USUAL),
-    ("wide", "200 columns", 100_000, [*USUAL, "scan"]),
-    ("large", "100 KB values", 5_000, [*USUAL, "scan"]),
-    ("many_tables", "1,000 tables", 1_000_000, [*USUAL, "first query after opening"]),
-    ("one_row", "one-row commits", 200_000, [*USUAL, "time-to-LSN look-ups", "first query after opening"]),
+    ("plain", "6 columns", ["time_look_ups", "first_commit"]),
+    ("skewed", "skewed keys", []),
+    ("insert_only", "insert-only", []),
+    ("composite", "composite key", []),
+    ("any_case", "case-insensitive key", []),
+    ("named_index", "named index", []),
+    ("wide", "200 columns", []),
+    ("large_values", "100 KB values", []),
+    ("many_tables", "many tables", ["create", "first_commit"]),
+    ("one_row", "one-row commits", ["time_look_ups", "first_commit"]),
+    ("over_budget", "over the budget", []),
 ]
 
 
+def sample(bench, **arguments):
+    """For each kind of work, its amount and each contestant's samples."""
+    amounts, samples = {}, collections.defaultdict(lambda: collections.defaultdict(list))
+
+    def run(peer, **arguments):
+        """Gives the time that counts against the patience."""
+        lines = [line.split() for line in peer.shape(**arguments).splitlines()]
+        for work, amount, seconds in lines:
+            amounts[work] = int(amount)
+            samples[work][peer.NAME].append(float(seconds))
+        return sum(float(seconds) for *_, seconds in lines)
+
+    runs = {peer.NAME: functools.partial(run, peer) for peer in (rowtide, sqlite)}
+    bench.take_turns(runs, seed=bench.seed, scale=bench.scale, **arguments)
+    return {work: (amount, dict(samples[work])) for work, amount in amounts.items()}
+
+
 def rows(bench):
-    @functools.cache
-    def steps(**arguments):
-        """Each contestant's samples of each step."""
-        found = {rowtide.NAME: [], sqlite.NAME: []}
-
-        def run(who, program, **arguments):
-            found[who].append(programs.seconds(program, task="shape", seed=bench.seed, **arguments))
-            return sum(found[who][-1])
-
-        drivers = zip(found, [programs.rowtide(), programs.native("shapes")])
-        bench.take_turns({who: functools.partial(run, who, program) for who, program in drivers}, **arguments)
-        return {who: dict(zip(STEPS, map(list, zip(*runs)))) for who, runs in found.items()}
-
-    def measure(step, amount, **arguments):
-        return amount, {who: samples[step] for who, samples in steps(**arguments).items()}
-
-    for shape, title, changes, reported in SHAPES:
-        changes = bench.scaled(changes, step=50)
-        count = changes // 2
-        units = [("changes/s", changes)] * 2 + [("ms", 1), ("reads/s", count), ("look-ups/s", count), ("ms", 1)]
-        for step, (unit, amount) in zip(STEPS, units):
-            if step in reported:
-                work = functools.partial(measure, step, amount, shape=shape, rows=count, changes=changes)
-                yield Row(f"Shapes, {title}, {step}", unit, work, optional=True)
+    for (shape, title, more), interface, size in itertools.product(SHAPES, INTERFACES, SIZES):
+        # The command has no option for the budget.
+        if (shape, interface) == ("over_budget", "shell"):
+            continue
+        kinds = [work for work in WORK if work in USUAL + more]
+        arguments = {"shape": shape, "interface": interface, "size": SIZES[size], "work": ",".join(kinds)}
+        samples = once(functools.partial(sample, bench, **arguments))
+        for work in kinds:
+            label, unit = WORK[work]
+            place = Place(title, label, INTERFACES[interface], size)
+            yield Row(", ".join(place), unit, lambda of=samples, work=work: of()[work], place)

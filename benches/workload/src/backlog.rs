@@ -1,10 +1,9 @@
 //! Timing what is done with changes once they have all been committed.
 
-use std::path::PathBuf;
 use std::time::Instant;
 
 use crate::writes::draw_changes;
-use crate::{Arguments, Orders, Result, Writer};
+use crate::{Arguments, Result, Writer, load};
 
 const COMMIT_SIZE: usize = 1_000;
 
@@ -22,9 +21,7 @@ pub trait Backlog: Writer {
 /// Takes the arguments `directory`, `seed`, `key`, `rows`, `changes` and `repeats`, and prints the
 /// seconds of each round. Fails unless the table and the captured rows are right.
 pub fn measure_backlog<W: Backlog>(arguments: &Arguments) -> Result {
-    let key_kind = arguments.get("key")?;
-    let mut orders = Orders::new(arguments.get("seed")?, key_kind, arguments.get("rows")?);
-    let mut writer = W::load(&arguments.get::<PathBuf>("directory")?, key_kind, orders.rows())?;
+    let (mut orders, mut writer) = load::<W>(arguments)?;
     let (changes, expected) = draw_changes(&mut orders, arguments.get("changes")?);
     changes.chunks(COMMIT_SIZE).try_for_each(|commit| writer.commit(commit))?;
     writer.settle()?;

@@ -6,6 +6,13 @@ use std::str::FromStr;
 pub const COLUMNS: [&str; 8] =
     ["id", "customer_id", "status", "quantity", "price", "updated_at", "sku", "note"];
 
+/// The place of `quantity` in [`COLUMNS`].
+pub const QUANTITY: usize = 3;
+/// That of `price`.
+pub const PRICE: usize = 4;
+/// That of `updated_at`.
+pub const UPDATED_AT: usize = 5;
+
 /// What `id` is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KeyKind {
@@ -91,9 +98,9 @@ impl Order {
             (0, Key::Text(id)) => id.field(),
             (1, _) => Field::Int(self.customer_id.into()),
             (2, _) => Field::Text(self.status),
-            (3, _) => Field::Int(self.quantity.into()),
-            (4, _) => Field::Int(self.cents.into()),
-            (5, _) => Field::Int(self.updated_at),
+            (QUANTITY, _) => Field::Int(self.quantity.into()),
+            (PRICE, _) => Field::Int(self.cents.into()),
+            (UPDATED_AT, _) => Field::Int(self.updated_at),
             (6, _) => self.sku.field(),
             _ => self.note.field(),
         }
@@ -119,6 +126,15 @@ pub enum Change {
 }
 
 impl Change {
+    /// One more than the highest [`kind`](Self::kind).
+    pub const KINDS: usize = 1 << COLUMNS.len();
+
+    /// A number that changes share if they share their [`statement`](Self::statement).
+    #[inline]
+    pub fn kind(&self) -> usize {
+        if let Self::Delete(_) = self { 0 } else { self.mask().into() }
+    }
+
     /// The row after the change, or the one that it deletes.
     #[inline]
     pub fn row(&self) -> &Order {

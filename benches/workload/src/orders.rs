@@ -4,10 +4,10 @@
 use fastrand::Rng;
 
 use crate::order::{COLUMNS, Change, Key, KeyKind, Order, Short};
+use crate::words::Words;
 
 const STATUSES: [&str; 5] = ["new", "paid", "packed", "shipped", "delivered"];
 const SKUS: usize = 10_000;
-const WORDS: usize = 1_000;
 /// 2027-01-01, in microseconds.
 const FIRST_TIME: i64 = 1_798_761_600_000_000;
 
@@ -16,7 +16,7 @@ pub struct Orders {
     rng: Rng,
     key_kind: KeyKind,
     skus: Vec<Short<12>>,
-    words: Vec<String>,
+    words: Words,
     now: i64,
     inserted: i64,
     live: Vec<Order>,
@@ -29,8 +29,7 @@ impl Orders {
         let mut sku =
             || Short::new(&String::from_iter((0..12).map(|_| rng.digit(36).to_ascii_uppercase())));
         let skus = (0..SKUS).map(|_| sku()).collect();
-        let words =
-            (0..WORDS).map(|_| (0..rng.usize(3..=9)).map(|_| rng.lowercase()).collect()).collect();
+        let words = Words::new(&mut rng);
         let mut orders =
             Self { rng, key_kind, skus, words, now: FIRST_TIME, inserted: 0, live: Vec::new() };
         (0..rows).for_each(|_| _ = orders.insert());
@@ -105,15 +104,10 @@ impl Orders {
         }
     }
 
-    /// 24 to 36 characters: words are added while there are fewer than 24, and none has over 9.
+    /// 24 to 36 characters.
     fn note(&mut self) -> String {
-        let mut note = String::with_capacity(36);
         let least = self.rng.usize(24..=27);
-        while note.len() < least {
-            note.extend((!note.is_empty()).then_some(' '));
-            note.push_str(&self.words[self.rng.usize(..WORDS)]);
-        }
-        note
+        self.words.text(&mut self.rng, least)
     }
 
     /// Of version 4.

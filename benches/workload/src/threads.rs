@@ -4,13 +4,12 @@
 //! each thread's changes must be captured in its order.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
 use std::sync::Barrier;
 use std::time::Instant;
 use std::{slice, thread};
 
 use crate::writes::Digest;
-use crate::{Arguments, Change, Field, Orders, Result, Writer};
+use crate::{Arguments, Change, Field, Result, Writer, load};
 
 /// A store that several threads can write to.
 pub trait SharedWriter: Writer {
@@ -18,7 +17,8 @@ pub trait SharedWriter: Writer {
     fn client(&self) -> Result<impl FnMut(&[Change]) -> Result + Send>;
 }
 
-fn thread_of(key: Field, threads: usize) -> usize {
+/// The thread that a key belongs to.
+pub fn thread_of(key: Field, threads: usize) -> usize {
     let mut hasher = DefaultHasher::new();
     key.hash(&mut hasher);
     hasher.finish() as usize % threads
@@ -47,9 +47,8 @@ fn commit_together(writer: &impl SharedWriter, shares: &[Vec<Change>]) -> Result
 
 /// Like [`measure_writes`](crate::measure_writes), with `threads` in place of `commit_size`.
 pub fn measure_threads<W: SharedWriter>(arguments: &Arguments) -> Result {
-    let (key_kind, threads) = (arguments.get("key")?, arguments.get("threads")?);
-    let mut orders = Orders::new(arguments.get("seed")?, key_kind, arguments.get("rows")?);
-    let mut writer = W::load(&arguments.get::<PathBuf>("directory")?, key_kind, orders.rows())?;
+    let threads = arguments.get("threads")?;
+    let (mut orders, mut writer) = load::<W>(arguments)?;
 
     let digests = || Vec::from_iter((0..threads).map(|_| Digest::default()));
     let (mut expected, mut found) = (digests(), digests());

@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use crate::answer::Answer;
 use crate::{Arguments, Change, Field, KeyKind, Order, Orders, Result};
 
 /// A store under test.
@@ -28,15 +29,13 @@ pub trait Writer: Sized {
 /// A table's rows in any order, and its changes in their order.
 #[derive(Default)]
 pub(crate) struct Digest {
-    rows: u64,
+    rows: Answer,
     changes: DefaultHasher,
 }
 
 impl Digest {
     pub(crate) fn add_row(&mut self, fields: &[Field]) {
-        let mut hasher = DefaultHasher::new();
-        fields.hash(&mut hasher);
-        self.rows = self.rows.wrapping_add(hasher.finish());
+        self.rows.add(Answer::of_row(fields.iter().copied()));
     }
 
     pub(crate) fn add_change(&mut self, operation: u8, fields: &[Field]) {
@@ -62,6 +61,14 @@ impl Digest {
     }
 }
 
+/// Has `W` load the table that the arguments `directory`, `seed`, `key` and `rows` describe.
+pub fn load<W: Writer>(arguments: &Arguments) -> Result<(Orders, W)> {
+    let key_kind = arguments.get("key")?;
+    let orders = Orders::new(arguments.get("seed")?, key_kind, arguments.get("rows")?);
+    let writer = W::load(&arguments.get::<PathBuf>("directory")?, key_kind, orders.rows())?;
+    Ok((orders, writer))
+}
+
 /// The next changes, and what a store must hold after them.
 pub(crate) fn draw_changes(orders: &mut Orders, count: usize) -> (Vec<Change>, Digest) {
     let mut expected = Digest::default();
@@ -79,10 +86,7 @@ pub(crate) fn draw_changes(orders: &mut Orders, count: usize) -> (Vec<Change>, D
 /// Takes the arguments `directory`, `seed`, `key`, `rows`, `changes` and `commit_size`, and prints
 /// the seconds that the changes took. Fails unless the table and the captured rows are right.
 pub fn measure_writes<W: Writer>(arguments: &Arguments) -> Result {
-    let key_kind = arguments.get("key")?;
-    let mut orders = Orders::new(arguments.get("seed")?, key_kind, arguments.get("rows")?);
-    let mut writer = W::load(&arguments.get::<PathBuf>("directory")?, key_kind, orders.rows())?;
-
+    let (mut orders, mut writer) = load::<W>(arguments)?;
     let (changes, expected) = draw_changes(&mut orders, arguments.get("changes")?);
 
     let mut commits = changes.chunks(arguments.get("commit_size")?);

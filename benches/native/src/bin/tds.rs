@@ -6,8 +6,8 @@ use std::path::Path;
 
 use futures_util::TryStreamExt;
 use rowtide_workload::{
-    Arguments, Backlog, COLUMNS, Change, Field, KeyKind, Order, Result, SharedWriter, Writer,
-    measure_backlog, measure_threads,
+    Arguments, Backlog, COLUMNS, Change, Field, KeyKind, Order, PRICE, QUANTITY, Result,
+    SharedWriter, UPDATED_AT, Writer, measure_backlog, measure_threads,
 };
 use tiberius::numeric::Numeric;
 use tiberius::time::{Date, DateTime2, Time};
@@ -16,9 +16,6 @@ use tokio::net::TcpStream;
 use tokio::runtime::{Builder, Runtime};
 use tokio_util::compat::{Compat, TokioAsyncWriteCompatExt};
 
-const QUANTITY: usize = 3;
-const PRICE: usize = 4;
-const UPDATED_AT: usize = 5;
 const MICROSECONDS_A_DAY: i64 = 86_400_000_000;
 /// From the year 1, where TDS counts from, to 1970.
 const EPOCH_DAYS: i64 = 719_162;

@@ -1,13 +1,12 @@
 //! How long a commit takes to reach a consumer that waits for it.
 
-use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use rowtide::Lsn;
 use rowtide::feed::{Event, Feed, Start};
 use rowtide_benches::Shop;
-use rowtide_workload::{Arguments, Orders, Result, Writer};
+use rowtide_workload::{Arguments, Result, load};
 
 const INTERVAL: Duration = Duration::from_millis(1);
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -16,9 +15,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// and those from its return until a feed on another thread had its rows as Arrow; 0 if the feed
 /// was first.
 pub(crate) fn measure(arguments: &Arguments) -> Result {
-    let (key_kind, commits) = (arguments.get("key")?, arguments.get("commits")?);
-    let mut orders = Orders::new(arguments.get("seed")?, key_kind, arguments.get("rows")?);
-    let shop = Shop::load(&arguments.get::<PathBuf>("directory")?, key_kind, orders.rows())?;
+    let commits = arguments.get("commits")?;
+    let (mut orders, shop) = load::<Shop>(arguments)?;
     let feed = shop.store.consumer("delay").start(Start::Now).open()?;
     let consumer = thread::spawn(move || arrivals(feed, commits));
 

@@ -1,7 +1,6 @@
 //! The history that reads are measured on.
 
 use std::io::{BufWriter, stdout};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
@@ -10,15 +9,14 @@ use arrow_schema::{Fields, Schema};
 use rowtide::Type;
 use rowtide::types::arrow::ColumnBuilder;
 use rowtide_benches::{Shop, types, values};
-use rowtide_workload::{Arguments, COLUMNS, Orders, Result, Writer};
+use rowtide_workload::{Arguments, COLUMNS, Result, Writer, load};
 
 /// Writes the changes to a store, and the same changes to standard output as an Arrow stream of
 /// `lsn`, `op`, `mask` and the row, a batch for each commit. Only the LSNs come from Rowtide, so
 /// the peers' answers are a check on its own.
 pub(crate) fn write(arguments: &Arguments) -> Result {
     let key_kind = arguments.get("key")?;
-    let mut orders = Orders::new(arguments.get("seed")?, key_kind, arguments.get("rows")?);
-    let mut shop = Shop::load(&arguments.get::<PathBuf>("directory")?, key_kind, orders.rows())?;
+    let (mut orders, mut shop) = load::<Shop>(arguments)?;
 
     let leading = [("lsn", Type::BigInt), ("op", Type::TinyInt), ("mask", Type::TinyInt)];
     let columns =

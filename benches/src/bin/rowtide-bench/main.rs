@@ -8,7 +8,6 @@ mod shapes;
 mod t_sql;
 
 use rowtide_benches::Shop;
-use rowtide_workload::shapes::measure_shape;
 use rowtide_workload::{
     Arguments, Result, measure_backlog, measure_set, measure_threads, measure_writes,
 };
@@ -19,7 +18,7 @@ fn main() -> Result {
         "writes" => measure_writes::<Shop>(&arguments),
         "threads" => measure_threads::<Shop>(&arguments),
         "backlog" => measure_backlog::<backlog::StoppedShop>(&arguments),
-        "shape" => measure_shape::<shapes::Shaped>(&arguments),
+        "shape" => shapes::measure(&arguments),
         "delay" => delay::measure(&arguments),
         "history" => history::write(&arguments),
         "reads" => reads::measure(&arguments),

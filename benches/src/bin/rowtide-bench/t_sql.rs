@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use arrow_array::RecordBatch;
 use rowtide::Batches;
-use rowtide_benches::{Shop, types, value, values};
+use rowtide_benches::{Shop, types, value};
 use rowtide_sql::{Event, Prepared, Session, Sink};
 use rowtide_workload::{
     Arguments, COLUMNS, Change, Field, KeyKind, Order, Result, SetWork, SetWriter, Writer,
@@ -21,43 +21,18 @@ pub(crate) struct SqlShop {
     session: Session,
     begin: Prepared,
     commit: Prepared,
-    insert: Prepared,
-    delete: Prepared,
-    /// By mask.
-    updates: Vec<Option<Prepared>>,
-}
-
-/// Prepares a statement with a parameter named after each of `columns`.
-fn prepare(
-    session: &Session,
-    sql: &str,
-    key_kind: KeyKind,
-    columns: impl Iterator<Item = usize>,
-) -> Result<Prepared> {
-    let declare = |column: usize| format!("@{} {}", COLUMNS[column], types(key_kind)[column]);
-    Ok(session.prepare(sql, &Vec::from_iter(columns.map(declare)).join(", "))?)
-}
-
-/// The columns with a prefix each, as a list.
-fn listed(prefix: &str) -> String {
-    COLUMNS.map(|column| format!("{prefix}{column}")).join(", ")
-}
-
-fn assignments(columns: impl Iterator<Item = usize>, prefix: &str) -> String {
-    Vec::from_iter(columns.map(|at| format!("{0} = {prefix}{0}", COLUMNS[at]))).join(", ")
+    /// By [`Change::kind`], each with the columns that it takes.
+    changes: Vec<Option<(Prepared, Vec<usize>)>>,
 }
 
 impl Writer for SqlShop {
     fn load(directory: &Path, key_kind: KeyKind, rows: &[Order]) -> Result<Self> {
         let shop = Shop::load(directory, key_kind, rows)?;
         let session = Session::new(&shop.store);
-        let insert = format!("INSERT orders VALUES ({})", listed("@"));
         Ok(Self {
             begin: session.prepare("BEGIN TRAN", "")?,
             commit: session.prepare("COMMIT", "")?,
-            insert: prepare(&session, &insert, key_kind, 0..COLUMNS.len())?,
-            delete: prepare(&session, "DELETE orders WHERE id = @id", key_kind, 0..1)?,
-            updates: vec![None; 1 << COLUMNS.len()],
+            changes: vec![None; Change::KINDS],
             shop,
             key_kind,
             session,
@@ -68,24 +43,20 @@ impl Writer for SqlShop {
         let (session, mut parameters) = (&mut self.session, Vec::new());
         session.execute_prepared(&self.begin, ())?;
         for change in changes {
-            match change {
-                Change::Insert(row) => session.execute_prepared(&self.insert, values(row))?,
-                Change::Delete(row) => session.execute_prepared(&self.delete, value(row, 0))?,
-                Change::Update(row, mask) => {
-                    let columns = || change.columns().chain([0]);
-                    let update = match &mut self.updates[usize::from(*mask)] {
-                        Some(update) => update,
-                        none => {
-                            let set = assignments(change.columns(), "@");
-                            let sql = format!("UPDATE orders SET {set} WHERE id = @id");
-                            none.insert(prepare(session, &sql, self.key_kind, columns())?)
-                        }
-                    };
-                    parameters.clear();
-                    parameters.extend(columns().map(|column| value(row, column)));
-                    session.execute_prepared(update, &parameters)?
+            let (statement, columns) = match &mut self.changes[change.kind()] {
+                Some(prepared) => prepared,
+                none => {
+                    let name = |column: usize| format!("@{}", COLUMNS[column]);
+                    let (sql, columns) = change.statement(|_, column| name(column));
+                    let declare =
+                        |&at: &usize| format!("{} {}", name(at), types(self.key_kind)[at]);
+                    let declarations = Vec::from_iter(columns.iter().map(declare)).join(", ");
+                    none.insert((session.prepare(&sql, &declarations)?, columns))
                 }
             };
+            parameters.clear();
+            parameters.extend(columns.iter().map(|&column| value(change.row(), column)));
+            session.execute_prepared(statement, &parameters)?;
         }
         session.execute_prepared(&self.commit, ())?;
         Ok(())
@@ -119,8 +90,8 @@ impl SetWriter for SqlShop {
             SetWork::Merge => format!(
                 "MERGE orders USING staged s ON orders.id = s.id
                  WHEN MATCHED THEN UPDATE SET {} WHEN NOT MATCHED THEN INSERT VALUES ({});",
-                assignments(1..COLUMNS.len(), "s."),
-                listed("s.")
+                COLUMNS.map(|name| format!("{name} = s.{name}"))[1..].join(", "),
+                COLUMNS.map(|name| format!("s.{name}")).join(", ")
             ),
         };
         Ok(self.session.execute(&sql, ()).map(drop)?)
@@ -128,7 +99,7 @@ impl SetWriter for SqlShop {
 }
 
 /// Hands a result's batches to a function.
-struct EachBatch<F>(F);
+pub(crate) struct EachBatch<F>(pub(crate) F);
 
 impl<F: FnMut(RecordBatch) -> io::Result<()>> Sink for EachBatch<F> {
     fn send(&mut self, event: Event<'_>) -> io::Result<()> {

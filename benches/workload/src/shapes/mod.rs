@@ -1,90 +1,46 @@
 //! Tables and changes unlike "orders", to find what is fast only where it was tuned.
+//!
+//! All work is a list of [`Step`]s, so one function times and checks every [`Interface`] of every
+//! store.
 
 mod draw;
 mod measure;
+mod shape;
+mod shell;
+mod sql;
+mod step;
 
-use std::str::FromStr;
+use std::path::Path;
 
-pub use draw::{Edit, Record, Step};
-pub use measure::{ShapeStore, Visit, measure_shape};
+pub use measure::measure_shape;
+pub use shape::{Identity, Shape};
+pub use shell::{Process, Shell};
+pub use sql::{Dialect, list};
+pub use step::{Action, Record, Step};
 
-/// What tells a row from the others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Identity {
-    /// The first column, a bigint, is the primary key.
-    Number,
-    /// The first two, a bigint and a text, are.
-    Composite,
-    /// The first, a text, is, and compares without case.
-    AnyCase,
-    /// The first, a bigint, is; but net changes go by a unique index on the second, a text.
-    NamedIndex,
-}
+use crate::{Field, Result};
 
-/// Which rows change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mix {
-    /// 20% inserts, 70% updates of one column and 10% deletes, of evenly drawn rows.
-    Even,
-    /// The same, but half of the updates go to a thousandth of the rows.
-    Skewed,
-    /// Nothing but inserts.
-    InsertOnly,
-}
+/// Is shown each row of an answer.
+pub type Visit<'a> = &'a mut dyn FnMut(&[Field]);
 
-/// Some tables of one definition, and how they are written.
-#[derive(Clone, Copy, Debug)]
-pub struct Shape {
-    /// They are named `t0`, `t1` and so on.
-    pub tables: usize,
-    /// They are named `c0`, `c1` and so on, and are bigints and texts by turns.
-    pub columns: usize,
-    /// The length of the last column's text.
-    pub text_bytes: usize,
-    /// The key.
-    pub identity: Identity,
-    /// The changes.
-    pub mix: Mix,
-    /// The changes in a commit.
-    pub commit_size: usize,
-}
+/// One way into a store.
+pub trait Interface: Sized {
+    /// Opens the store in `directory` for writing, or makes it there.
+    fn open(directory: &Path, shape: Shape) -> Result<Self>;
 
-impl Shape {
-    /// How many columns the primary key has.
-    pub fn key_columns(&self) -> usize {
-        if self.identity == Identity::Composite { 2 } else { 1 }
+    /// Gets ready for the next [`run`](Self::run)s, which take these steps, before the clock starts.
+    fn stage(_directory: &Path, _shape: Shape, _steps: &[Step]) -> Result {
+        Ok(())
     }
 
-    /// Whether a column is text.
-    pub fn is_text(&self, column: usize) -> bool {
-        column % 2 == 1 || (column == 0 && self.identity == Identity::AnyCase)
+    /// Takes the steps in order. With no `visit`, answers are read in their fastest form, and dropped.
+    fn run(&mut self, steps: &[Step], visit: Option<Visit>) -> Result;
+
+    /// Leaves what a commit for each of `changes` would leave, by the quickest way.
+    fn backfill(&mut self, changes: Vec<Step>) -> Result {
+        self.run(&step::commits(changes, usize::MAX), None)
     }
 
-    /// The columns' names.
-    pub fn names(&self) -> Vec<String> {
-        (0..self.columns).map(|column| format!("c{column}")).collect()
-    }
-}
-
-impl FromStr for Shape {
-    type Err = ();
-
-    fn from_str(name: &str) -> Result<Self, ()> {
-        let (identity, mix) = (Identity::Number, Mix::Even);
-        let plain =
-            Self { tables: 1, columns: 6, text_bytes: 24, identity, mix, commit_size: 1_000 };
-        Ok(match name {
-            "plain" => plain,
-            "skewed" => Self { mix: Mix::Skewed, ..plain },
-            "insert_only" => Self { mix: Mix::InsertOnly, ..plain },
-            "composite" => Self { identity: Identity::Composite, ..plain },
-            "any_case" => Self { identity: Identity::AnyCase, ..plain },
-            "named_index" => Self { identity: Identity::NamedIndex, ..plain },
-            "wide" => Self { columns: 200, ..plain },
-            "large" => Self { text_bytes: 100_000, commit_size: 10, ..plain },
-            "many_tables" => Self { tables: 1_000, ..plain },
-            "one_row" => Self { commit_size: 1, ..plain },
-            _ => return Err(()),
-        })
-    }
+    /// Closes the store.
+    fn close(self) -> Result;
 }
