@@ -132,6 +132,7 @@ impl Import {
             ImportError::Store(error) => error.into(),
             ImportError::NoKey { .. }
             | ImportError::IgnoredKey { .. }
+            | ImportError::UnusableDelimiter
             | ImportError::UnknownEncoding(_) => Failure::Usage(error.to_string()),
             _ if is_stdin => Failure::Error(format!("standard input: {error}")),
             _ => Failure::Error(format!("{}: {error}", self.file.display())),
@@ -259,8 +260,8 @@ fn name(text: &str) -> Result<String, &'static str> {
 fn delimiter(text: &str) -> Result<u8, &'static str> {
     match text.as_bytes() {
         b"tab" | b"\\t" => Ok(b'\t'),
-        &[byte] if !matches!(byte, b'"' | b'\n' | b'\r') => Ok(byte),
-        _ => Err("expected tab, or one ASCII character other than a quote or a line end"),
+        &[byte] => Ok(byte),
+        _ => Err("expected tab, or one ASCII character"),
     }
 }
 

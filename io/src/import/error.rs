@@ -34,6 +34,9 @@ pub enum ImportError {
     #[error("`{0}` is not an encoding; use a name such as windows-1252, utf-16le or shift_jis")]
     UnknownEncoding(String),
 
+    #[error("--delimiter must be an ASCII character other than a quote or a line end")]
+    UnusableDelimiter,
+
     #[error("{place}: {fault}")]
     At { place: Place, fault: Box<Fault> },
 

@@ -39,6 +39,7 @@ fn each_mode_does_its_job_under_the_key_that_the_table_remembers() {
 fn options_that_do_not_fit_the_table_are_refused() {
     let fixture = Fixture::new();
     fixture.refuses("id\n1\n", &ImportOptions { mode: Mode::Sync, ..plain() }, &["--key"]);
+    fixture.refuses("é\n1\n", &with(|dialect| dialect.delimiter = Some(0xC3)), &["--delimiter"]);
     fixture.refuses("ids\n1\n", &keyed(Mode::Sync), &["no column id", "did you mean ids?"]);
     fixture.import("id,price\n1,2\n", &keyed(Mode::Sync));
     fixture.refuses(

@@ -1,7 +1,7 @@
 //! Turning fields into the values of a column. Whatever would come out different from what was written is refused.
 
 use rowtide::types::arrow::ColumnBuilder;
-use rowtide::types::{Kind, Time, Type, Value, ValueError};
+use rowtide::types::{DateOrder, Decimal, Kind, SpelledTime, Time, Type, Value, ValueError};
 
 use super::conventions::Conventions;
 use super::number::{is_rounded, plain};
@@ -19,32 +19,44 @@ pub(in crate::import) struct Converter {
     pub(in crate::import) origin: Origin,
     conventions: Conventions,
     family: Option<Family>,
-    /// The decimal mark that needs no second look, or 0.
-    trusted_mark: u8,
+    shortcut: Shortcut,
     /// Whether the type is only a stand-in, because no value has been seen yet.
     expects_none: bool,
+}
+
+/// The spelling that nearly all fields of a column have, and that needs no second look. Such a field gets the value
+/// that the full reading would give it.
+#[derive(Clone, Copy, Debug)]
+enum Shortcut {
+    None,
+    Text,
+    /// With this decimal mark; whole numbers only, while the mark is in doubt.
+    Number(Option<DecimalMark>),
+    /// `2026-01-05`.
+    Date,
+    /// `2026-01-05 08:00:00.25`, with up to so many digits after the second.
+    DateTime(u8),
 }
 
 impl Converter {
     pub(in crate::import) fn new(ty: Type, origin: Origin, conventions: Conventions) -> Self {
         let (mark, order) = conventions.or_default();
-        let trusted_mark = match conventions.mark {
-            None if conventions.doubts_points => 0,
-            Some(DecimalMark::Comma) => b',',
-            _ => b'.',
+        let shortcut = match (ty.kind(), conventions.mark) {
+            (Kind::Text, _) => Shortcut::Text,
+            (Kind::Int | Kind::Decimal, None) if conventions.doubts_points => {
+                Shortcut::Number(None)
+            }
+            (Kind::Int | Kind::Decimal, _) => Shortcut::Number(Some(mark)),
+            (Kind::Date, _) => Shortcut::Date,
+            _ if let Type::DateTime2(digits) = ty => Shortcut::DateTime(digits),
+            _ => Shortcut::None,
         };
-        Self {
-            ty,
-            origin,
-            conventions,
-            family: Family::of(ty, mark, order),
-            trusted_mark,
-            expects_none: false,
-        }
+        let family = Family::of(ty, mark, order);
+        Self { ty, origin, conventions, family, shortcut, expects_none: false }
     }
 
     pub(super) fn without_values(self) -> Self {
-        Self { expects_none: true, ..self }
+        Self { expects_none: true, shortcut: Shortcut::None, ..self }
     }
 
     #[inline]
@@ -53,32 +65,40 @@ impl Converter {
         field: Field<'_>,
         column: &mut ColumnBuilder,
     ) -> Result<(), Box<Fault>> {
-        let pushed = match self.family {
+        let pushed = match self.shortcut {
             _ if field.form == Form::Null => column.push_cell(None),
-            _ if self.expects_none && !field.text.is_empty() => {
-                return Err(Box::new(Fault::Unforeseen));
+            Shortcut::Text if !is_null_word(field) => column.push_value(&field.text.into()),
+            Shortcut::Number(mark) if let Some(number) = plain_number(field, mark) => {
+                match (self.ty, number.scale) {
+                    (Type::BigInt, 0) => {
+                        column.push_cell(Some(&(number.mantissa as i64).to_le_bytes()))
+                    }
+                    (_, 0) => column.push_value(&Value::Int(number.mantissa as i64)),
+                    _ => column.push_value(&number.into()),
+                }
             }
-            None if !is_null_word(field) => column.push_value(&field.text.into()),
-            Some(Family::Number(_))
-                if field.form == Form::Bare
-                    && self.ty.kind() != Kind::Float
-                    && let Some(number) = plain(field.text.as_bytes(), self.trusted_mark)
-                        .filter(|_| self.trusted_mark != 0) =>
+            Shortcut::Date
+                if let Some(SpelledTime { date: Some(date), time: None, .. }) = iso(field.text) =>
             {
-                column.push_value(&if number.scale == 0 {
-                    Value::Int(number.mantissa as i64)
-                } else {
-                    number.into()
-                })
+                column.push_value(&date.into())
             }
-            _ => {
-                return self
-                    .read(field)
-                    .and_then(|value| self.push_exact(&value, column))
-                    .map_err(Box::new);
+            Shortcut::DateTime(digits)
+                if let Some(moment) =
+                    iso(field.text).filter(|moment| moment.fraction_digits <= digits) =>
+            {
+                column.push_value(&moment.local().into())
             }
+            _ => return self.push_read(field, column).map_err(Box::new),
         };
         pushed.map_err(|error| Box::new(error.into()))
+    }
+
+    #[inline(never)]
+    fn push_read(&self, field: Field<'_>, column: &mut ColumnBuilder) -> Result<(), Fault> {
+        if self.expects_none && !field.text.is_empty() {
+            return Err(Fault::Unforeseen);
+        }
+        self.push_exact(&self.read(field)?, column)
     }
 
     /// Adds a value from a file that has types of its own.
@@ -167,5 +187,70 @@ impl Converter {
         } else {
             Err(ValueError::inexact(value, self.ty))
         }?)
+    }
+}
+
+#[inline]
+fn plain_number(field: Field<'_>, mark: Option<DecimalMark>) -> Option<Decimal> {
+    let mark = match field.form {
+        Form::JsonText => return None,
+        Form::JsonScalar => Some(DecimalMark::Point),
+        _ => mark,
+    };
+    plain(field.text.as_bytes(), mark.unwrap_or(DecimalMark::Point))
+        .filter(|number| mark.is_some() || number.scale == 0)
+}
+
+/// A whole date that starts with its year, and perhaps a time, with no offset and no padding.
+#[inline]
+fn iso(text: &str) -> Option<SpelledTime> {
+    let [b'0'..=b'9', _, _, _, b'-', b'0'..=b'9', b'0'..=b'9', b'-', .., b'0'..=b'9'] =
+        text.as_bytes()
+    else {
+        return None;
+    };
+    let spelled = SpelledTime::parse(text, DateOrder::default(), Type::Date).ok()?;
+    let is_guessed = spelled.used_order || spelled.short_year || spelled.implied_day;
+    (spelled.date.is_some() && spelled.offset_minutes.is_none() && !is_guessed).then_some(spelled)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Dialect;
+
+    #[test]
+    fn a_shortcut_gives_what_the_full_reading_does() {
+        let texts = "7|-0|007|.5|5.|1.50|1,5|1.234|300|999999999999999999|1e3|NULL| 1|x|\
+            2026-01-05|2026-01-05 |2026-02-30|2026-01-05 00:00:00|2026-01-05T08:00|2026-01-05 08:00:00.120|\
+            2026-01-05 08:00:00.1234|2026-01-05 08:00:00+02:00|2026-01-05 08:00:00:5|1 26-01-05|9999-12-31 23:59:59.999|";
+        let types =
+            "tinyint bigint decimal(5,1) money date datetime2(0) datetime2(3) char(3) nvarchar(9)";
+        let marks = [(None, false), (None, true), (Some(DecimalMark::Comma), true)];
+        for (ty, (decimal, doubts_points)) in
+            types.split(' ').flat_map(|ty| marks.map(|mark| (ty, mark)))
+        {
+            let ty: Type = ty.parse().unwrap();
+            let conventions =
+                Conventions::given(&Dialect { decimal, ..Dialect::default() }, doubts_points);
+            let quick = Converter::new(ty, Origin::New, conventions);
+            for form in [Form::Bare, Form::Quoted, Form::JsonText, Form::JsonScalar] {
+                for text in texts.split('|') {
+                    let read = |converter: Converter| {
+                        let mut column = ColumnBuilder::new(ty, 1);
+                        converter
+                            .push_field(Field { text, form }, &mut column)
+                            .ok()
+                            .map(|()| column.finish())
+                    };
+                    let full = Converter { shortcut: Shortcut::None, ..quick };
+                    assert_eq!(
+                        read(quick),
+                        read(full),
+                        "{text} as {form:?} to {ty}, {conventions:?}"
+                    );
+                }
+            }
+        }
     }
 }

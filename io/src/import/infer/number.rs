@@ -11,7 +11,7 @@ const PHONE_DIGITS: usize = 7;
 /// The number that `text` spells under `mark`: a decimal at the scale that is written, or a float if none can hold it.
 #[inline]
 pub(super) fn read_number(text: &str, mark: DecimalMark) -> Option<(Value<'static>, Evidence)> {
-    match plain(text.as_bytes(), mark.bytes().0) {
+    match plain(text.as_bytes(), mark) {
         Some(number) => Some((number.into(), Evidence::Plain)),
         None => spelled(text, mark),
     }
@@ -34,8 +34,8 @@ impl DecimalMark {
 
 /// Nearly all numbers: an optional minus, up to 18 digits with no needless zero in front, and at most one mark.
 #[inline]
-pub(super) fn plain(text: &[u8], mark: u8) -> Option<Decimal> {
-    let digits = text.strip_prefix(b"-").unwrap_or(text);
+pub(super) fn plain(text: &[u8], mark: DecimalMark) -> Option<Decimal> {
+    let (digits, mark) = (text.strip_prefix(b"-").unwrap_or(text), mark.bytes().0);
     if !matches!(digits.len(), 1..=18) || matches!(digits, [b'0', b'0'..=b'9', ..]) {
         return None;
     }

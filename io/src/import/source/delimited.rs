@@ -27,7 +27,7 @@ impl Delimited {
     pub(super) fn scan(&self, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
         let names = &self.layout.names[..];
         let (expected, mut spans) = (names.len(), Vec::new());
-        self.layout.syntax.scan(&self.input, self.layout.lines_above_data, &mut |record| {
+        self.layout.syntax.scan(&self.input, self.layout.lines_above_data, |record| {
             let is_empty = |span: &Span| {
                 span.form == Form::Null || span.start == span.end && self.layout.quotes_everything
             };

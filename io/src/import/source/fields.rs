@@ -1,7 +1,8 @@
 //! Cutting delimited text into records.
 //!
-//! A line without a quote is only split. Quoting is `csv_core`'s work, field by field, so that each field's raw bytes
-//! can be seen too: they say whether it was quoted, and expose the broken quoting that the parser would pass over.
+//! A line whose fields can be used where they lie is only split. Any other quoting is `csv_core`'s work, field by
+//! field, so that each field's raw bytes can be seen too: they say whether it was quoted, and expose the broken quoting
+//! that the parser would pass over.
 
 use std::ops::ControlFlow;
 
@@ -9,8 +10,11 @@ use csv_core::{ReadFieldResult, ReaderBuilder};
 
 use super::input::Input;
 use super::lines::{Block, count_lines, for_each_block};
-use super::record::{Form, Record, Span, Visitor};
+use super::record::{Form, Record, Span};
 use crate::import::error::{Fault, Place, Result};
+
+/// Lines are searched so many bytes at a time, a bit for each.
+const WINDOW_BYTES: usize = 64;
 
 /// The characters that give a delimited file its structure.
 #[derive(Clone, Copy, Debug)]
@@ -33,11 +37,9 @@ impl Syntax {
         self,
         input: &Input,
         skip: u64,
-        visit: Visitor<'_>,
+        mut visit: impl FnMut(&Record<'_>) -> Result<ControlFlow<()>>,
     ) -> Result<ControlFlow<()>> {
-        let parser = ReaderBuilder::new().delimiter(self.delimiter).build();
-        let mut splitter =
-            Splitter { syntax: self, parser, spans: Vec::new(), unquoted: Vec::new() };
+        let mut splitter = Splitter::new(self);
         for_each_block(input.reader(input.range.clone())?, |block| {
             while block.line <= skip && block.next_line().is_some() {}
             while let Some(record) = splitter.next(block)? {
@@ -47,6 +49,62 @@ impl Syntax {
             }
             Ok(ControlFlow::Continue(()))
         })
+    }
+
+    /// A bit for each delimiter, quote and line end in the window at the start of `bytes`, which count as followed by
+    /// line ends. Fields are too short for a call of `memchr` each to pay.
+    #[inline]
+    fn marks(self, bytes: &[u8]) -> u64 {
+        let mut last;
+        let window = match bytes.first_chunk() {
+            Some(window) => window,
+            None => {
+                last = [b'\n'; WINDOW_BYTES];
+                last[..bytes.len()].copy_from_slice(bytes);
+                &last
+            }
+        };
+        let (quote, mut flags) = (self.quote.unwrap_or(b'\n'), [0; WINDOW_BYTES]);
+        for (flag, &byte) in flags.iter_mut().zip(window) {
+            *flag = u8::from(
+                (byte == self.delimiter) | (byte == quote) | (byte == b'\n') | (byte == b'\r'),
+            );
+        }
+        // The product has the eight flags side by side in its top byte.
+        let pack = |flags| u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        flags.as_chunks().0.iter().rfold(0, |marks, &flags| marks << 8 | pack(flags))
+    }
+
+    /// Finds the fields of the first line, and gives its length. `None` unless every quote in it is one of two that
+    /// stand right around a field.
+    #[inline]
+    fn split(self, bytes: &[u8], spans: &mut Vec<Span>) -> Option<usize> {
+        let (mut start, mut quotes) = (0, 0);
+        for window in (0..=bytes.len()).step_by(WINDOW_BYTES) {
+            let mut marks = self.marks(&bytes[window..]);
+            while marks != 0 {
+                let end = window + marks.trailing_zeros() as usize;
+                marks &= marks - 1;
+                let mark = bytes.get(end).copied().unwrap_or(b'\n');
+                if Some(mark) == self.quote {
+                    quotes += 1;
+                    continue;
+                }
+                spans.push(match quotes {
+                    0 => self.bare(bytes, start, end),
+                    1 if mark == self.delimiter && bytes[start] == b'"' => continue,
+                    2 if matches!(bytes[start..end], [b'"', .., b'"']) => {
+                        Span { start: start + 1, end: end - 1, form: Form::Quoted }
+                    }
+                    _ => return None,
+                });
+                if mark != self.delimiter {
+                    return Some(end);
+                }
+                (start, quotes) = (end + 1, 0);
+            }
+        }
+        None
     }
 
     #[inline]
@@ -68,6 +126,11 @@ impl Syntax {
 }
 
 impl Splitter {
+    fn new(syntax: Syntax) -> Self {
+        let parser = ReaderBuilder::new().delimiter(syntax.delimiter).build();
+        Self { syntax, parser, spans: Vec::new(), unquoted: Vec::new() }
+    }
+
     /// Takes the next record from `block`, unless the block ends before the record does.
     #[inline]
     fn next<'r, 'b: 'r>(&'r mut self, block: &mut Block<'b>) -> Result<Option<Record<'r>>> {
@@ -76,19 +139,12 @@ impl Splitter {
             return Ok(None);
         }
         self.spans.clear();
-        let length = memchr::memchr3(b'\n', b'\r', self.syntax.quote.unwrap_or(b'\n'), bytes)
-            .unwrap_or(bytes.len());
-        let text = if matches!(bytes.get(length), None | Some(b'\n' | b'\r')) {
-            let mut start = 0;
-            for end in memchr::memchr_iter(self.syntax.delimiter, &bytes[..length]).chain([length])
-            {
-                self.spans.push(self.syntax.bare(bytes, start, end));
-                start = end + 1;
-            }
+        let text = if let Some(length) = self.syntax.split(bytes, &mut self.spans) {
             block.take_line(length)
         } else {
+            self.spans.clear();
             let Some((length, filled)) =
-                self.unquote(block).map_err(|fault| fault.at(Place::Line(line)))?
+                self.unquote(bytes, block.is_last).map_err(|fault| fault.at(Place::Line(line)))?
             else {
                 return Ok(None);
             };
@@ -101,8 +157,8 @@ impl Splitter {
     }
 
     /// Parses a record that has quotes. Gives its length without the line end, and that of its unquoted fields.
-    fn unquote(&mut self, block: &Block<'_>) -> Result<Option<(usize, usize)>, Fault> {
-        let (bytes, syntax) = (block.text.as_bytes(), self.syntax);
+    fn unquote(&mut self, bytes: &[u8], is_last: bool) -> Result<Option<(usize, usize)>, Fault> {
+        let syntax = self.syntax;
         self.unquoted.resize(self.unquoted.len().max(bytes.len() + 1), 0);
         self.parser.reset();
         let (mut position, mut filled) = (0, 0);
@@ -113,7 +169,7 @@ impl Splitter {
                 self.parser.read_field(&bytes[position..], &mut self.unquoted[filled..]);
             let (ends_record, raw_length) = match result {
                 ReadFieldResult::Field { record_end } => (record_end, read.saturating_sub(1)),
-                _ if block.is_last => (true, read),
+                _ if is_last => (true, read),
                 _ => return Ok(None),
             };
             let (raw, start) = (&bytes[position..position + raw_length], filled);
@@ -149,5 +205,42 @@ impl Splitter {
             field.iter_mut().zip(text.bytes()).for_each(|(place, byte)| *place = byte);
             span.end = span.end.min(span.start + text.len());
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_that_is_only_split_has_the_fields_that_the_parser_finds() {
+        let syntax = Syntax { delimiter: b',', quote: Some(b'"') };
+        let pieces =
+            [",", ",", "\"", "\"a,b\"", "\"\"", " ", "é", "twenty-three characters", "\r", "\n"];
+        let fields = |text: &[u8], spans: &[Span]| {
+            Vec::from_iter(
+                spans.iter().map(|span| (text[span.start..span.end].to_vec(), span.form)),
+            )
+        };
+        let (mut rng, mut with_quotes) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..5000 {
+            let mut line = "first,".to_owned();
+            line.extend((0..rng.usize(..16)).map(|_| pieces[rng.usize(..pieces.len())]));
+            let mut spans = Vec::new();
+            let Some(length) = syntax.split(line.as_bytes(), &mut spans) else { continue };
+            let mut splitter = Splitter::new(syntax);
+            assert_eq!(
+                splitter.unquote(line.as_bytes(), true).unwrap().unwrap().0,
+                length,
+                "{line:?}"
+            );
+            assert_eq!(
+                fields(line.as_bytes(), &spans),
+                fields(&splitter.unquoted, &splitter.spans),
+                "{line:?}"
+            );
+            with_quotes += usize::from(line[..length].contains('"'));
+        }
+        assert!(with_quotes > 100, "{with_quotes}");
     }
 }

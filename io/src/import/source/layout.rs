@@ -73,6 +73,9 @@ impl Layout {
     ) -> Result<Option<Self>> {
         let mut skip = dialect.skip.unwrap_or(0) as u64;
         let mut delimiter = dialect.delimiter;
+        if matches!(delimiter, Some(b'"' | b'\n' | b'\r' | 0x80..)) {
+            return Err(ImportError::UnusableDelimiter);
+        }
         if let (0, &[b's', b'e', b'p', b'=', named @ ..0x80, b'\r' | b'\n']) =
             (skip, &input.head(6)?[..])
         {
@@ -136,7 +139,7 @@ impl Layout {
 impl Sample {
     fn take(input: &Input, skip: u64, syntax: Syntax) -> Self {
         let (mut rows, mut follows_gap) = (Vec::<Row>::new(), false);
-        let outcome = syntax.scan(input, skip, &mut |record| {
+        let outcome = syntax.scan(input, skip, |record| {
             let fields = record.fields().map(|field| field.text.to_owned()).collect();
             let all_quoted = record.fields().all(|field| field.form == Form::Quoted);
             let row = Row { line: record.line, fields, all_quoted, follows_gap };
