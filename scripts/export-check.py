@@ -8,6 +8,7 @@ import random
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import duckdb
 from pyspark.sql import SparkSession
@@ -16,11 +17,8 @@ ROWTIDE = sys.argv[1]
 ROUNDS = 8
 FOLDERS = {"every": [], "net": ["--net"]}
 COLUMNS = "id, status, total, placed, due, token, rank, note"
-REBUILD = f"""
-    SELECT {COLUMNS} FROM (
-        SELECT *, row_number() OVER (PARTITION BY id ORDER BY _commit_version DESC, _command_id DESC) AS _age
-        FROM exported WHERE _change_type <> 'update_preimage'
-    ) WHERE _age = 1 AND _change_type <> 'delete' ORDER BY id"""
+MANUAL = (Path(__file__).parent / "../docs/operations.md").read_text()
+REBUILD = "SELECT {} FROM ({}) ORDER BY id".format(COLUMNS, MANUAL.split("```sql")[1].split("```")[0])
 #: Each insert adds a row and each delete takes one, so a change written twice shows here.
 BALANCE = "SELECT sum(CASE WHEN _change_type IN ('insert', 'update_postimage') THEN 1 ELSE -1 END) FROM exported"
 

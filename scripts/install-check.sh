@@ -13,6 +13,11 @@ echo "== the installed binary runs the tour outside the checkout"
 cargo install -q --debug --locked --git "file://$scratch/source" --root installed rowtide-cli
 installed/bin/rowtide sql toured -f tour.sql | grep paid
 
+echo "== the README's line installs it from a checkout"
+install=$(grep -o '^cargo install [^#]*' source/README.md)
+(cd source && $install -q --debug --root ../local)
+local/bin/rowtide --version
+
 echo "== a new crate runs the README's example, twice, without the SQL, file-format or command-line crates"
 cargo new -q newcomer
 cargo add -q --manifest-path newcomer/Cargo.toml --git "file://$scratch/source" rowtide

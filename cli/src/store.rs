@@ -1,11 +1,13 @@
 //! Opening the store that a command names, and finding things in it.
 
+use std::ffi::OsString;
+use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
 use clap::Args;
 use rowtide::cdc::Instance;
-use rowtide::{Access, Changes, Error, Options, Store};
+use rowtide::{Access, Changes, EngineError, Error, Options, Store};
 use rowtide_io::Suggestion;
 
 use crate::failure::Failure;
@@ -20,9 +22,36 @@ pub(crate) struct WaitArgs {
 }
 
 impl WaitArgs {
+    /// A store is created only where a mistyped path can do no harm: in a new or empty directory.
     pub(crate) fn open(&self, path: &Path, access: Access) -> Result<Store, Failure> {
-        Ok(Store::open_with(path, Options { access, lock_wait: self.wait, ..Options::default() })?)
+        let stranger = stranger_in(path).filter(|_| access == Access::Create);
+        let access = if stranger.is_some() { Access::Write } else { access };
+        let options = Options { access, lock_wait: self.wait, ..Options::default() };
+        match (Store::open_with(path, options), stranger) {
+            (Err(Error::Engine(EngineError::NoStore { .. })), Some(name)) => {
+                Err(Failure::Error(format!(
+                    "{} is not a store, and holds other things, such as {}; check the path, or name a new or empty directory",
+                    path.display(),
+                    name.display()
+                )))
+            }
+            (opened, _) => Ok(opened?),
+        }
     }
+}
+
+/// An entry of the directory that keeps it from counting as empty. Hidden ones do not, nor a file system's own, nor
+/// what is left of a store whose creation was cut short.
+fn stranger_in(directory: &Path) -> Option<OsString> {
+    const HALF_MADE: [&str; 4] = ["lock", "log", "tables", "manifest.new"];
+    let is_begun = directory.join(HALF_MADE[0]).is_file();
+    let is_harmless = |name: &OsString| {
+        name.as_encoded_bytes().starts_with(b".")
+            || name == "lost+found"
+            || is_begun && HALF_MADE.iter().any(|own| name == own)
+    };
+    let names = fs::read_dir(directory).ok()?.flatten().map(|entry| entry.file_name());
+    names.filter(|name| !is_harmless(name)).min()
 }
 
 pub(crate) fn open(path: &Path, access: Access) -> Result<Store, Failure> {

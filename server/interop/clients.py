@@ -6,11 +6,12 @@ has them, else as the text that it printed. The server then says whether the two
 
 import os
 import re
+import shlex
 import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import PASSWORD, Server
+from harness import PASSWORD, Server, from_manual
 
 HERE = Path(__file__).parent
 TOUR = (HERE / "../../examples/tour.sql").read_text()
@@ -71,8 +72,14 @@ def freetds(server):
 
 
 def sqlcmd(server):
-    command = ["sqlcmd", "-S", f"tcp:127.0.0.1,{server.port}", "-U", "sa", "-N", "true", "-C", "-b", "-h", "-1", "-W"]
-    return echo_printed(lambda script: output_of(command, script + "\nGO\n", SQLCMDPASSWORD=PASSWORD))
+    def run(command, script):
+        return output_of(command, script + "\nGO\n", SQLCMDPASSWORD=PASSWORD)
+
+    shown = from_manual("sh").splitlines()[1]
+    assert ",1433" in shown, shown
+    command = shlex.split(shown.replace(",1433", f",{server.port}"), comments=True)
+    assert "high water" in run(command, "SELECT 'high' + ' water'")
+    return echo_printed(lambda script: run([*command, "-N", "true", "-b", "-h", "-1", "-W"], script))
 
 
 def check(client):

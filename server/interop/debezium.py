@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import PASSWORD, Server
+from harness import PASSWORD, Server, from_manual
 
 DATABASE = "testDB"
 KEYS = {"products": "id", "products_on_hand": "product_id", "customers": "id", "orders": "id"}
@@ -23,16 +23,12 @@ class Connector:
     def __init__(self, folder, port):
         self.events, self.log, self.properties = folder / "events", folder / "log", folder / "properties"
         self.events.touch()
-        self.properties.write_text(f"""
+        # Of two lines with one key, the later counts.
+        self.properties.write_text(from_manual("properties") + f"""
             name=rowtide
-            connector.class=io.debezium.connector.sqlserver.SqlServerConnector
-            topic.prefix=server1
-            database.hostname=127.0.0.1
             database.port={port}
-            database.user=sa
             database.password={PASSWORD}
             database.names={DATABASE}
-            driver.trustServerCertificate=true
             offset.storage=org.apache.kafka.connect.storage.FileOffsetBackingStore
             offset.storage.file.filename={folder}/offsets
             offset.flush.interval.ms=0

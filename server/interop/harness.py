@@ -3,10 +3,17 @@
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pymssql
 
 PASSWORD = "slack-water-9"
+
+
+def from_manual(language):
+    """The first block in this language of the server's page."""
+    page = (Path(__file__).parent / "../../docs/server.md").read_text()
+    return page.split(f"```{language}\n")[1].split("```")[0]
 
 
 class Server:

@@ -21,15 +21,15 @@ use crate::failure::Failure;
 pub(crate) enum Command {
     Import(import::Import),
     Changes(changes::Changes),
-    Serve(serve::Serve),
+    Sql(sql::Sql),
     Tail(tail::Tail),
     Consumer(consumer::Consumer),
     Export(export::Export),
+    Serve(serve::Serve),
     Status(status::Status),
     Verify(verify::Verify),
     Backup(backup::Backup),
     Salvage(salvage::Salvage),
-    Sql(sql::Sql),
     Completions(completions::Completions),
 }
 
@@ -38,15 +38,15 @@ impl Command {
         match self {
             Self::Import(command) => command.run(),
             Self::Changes(command) => command.run(),
-            Self::Serve(command) => command.run(),
+            Self::Sql(command) => command.run(),
             Self::Tail(command) => command.run(),
             Self::Consumer(command) => command.run(),
             Self::Export(command) => command.run(),
+            Self::Serve(command) => command.run(),
             Self::Status(command) => command.run(),
             Self::Verify(command) => command.run(),
             Self::Backup(command) => command.run(),
             Self::Salvage(command) => command.run(),
-            Self::Sql(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

@@ -1,23 +1,30 @@
 //! `rowtide tail`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use clap::{Args, ValueHint};
-use rowtide::feed::{Cursor, Event, Feed, Start};
+use rowtide::feed::{Batch, Cursor, Event, Feed, Start};
 use rowtide::{Access, Store};
 use rowtide_io::{FeedWriter, Format};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 
 use crate::failure::Failure;
 use crate::output::{FormatName, OutputArgs};
 use crate::{console, span, store};
 
+/// How long an interruption can go unnoticed while no change comes.
+const LOOK_UP_EVERY: Duration = Duration::from_millis(100);
+
 /// Print tables' rows and then their changes, in commit order
 #[derive(Args)]
 #[command(after_help = "\
 A pipe can swallow rows that its reader never loads, so the consumer's position stays where it is. The last word on
-standard error is a cursor: once the rows are safe, pass it to `rowtide consumer STORE ack NAME`. An interrupted
---follow reports none: take the cursors from its JSON Lines.
+standard error is a cursor: once the rows are safe, pass it to `rowtide consumer STORE ack NAME`. Ctrl-C or
+SIGTERM ends --follow in the same way, after the batch that it is writing.
 
 Examples:
   rowtide tail shop --from now --follow
@@ -83,7 +90,8 @@ impl Tail {
         let store = store::open(&self.store, Access::ReadOnly)?;
         let mut feed = self.open(&store)?;
         let mut writer = FeedWriter::new(format, self.output.sink(format)?);
-        while let Some(batch) = feed.next(Duration::MAX)? {
+        let interrupted = self.follow.then(catch_interruption).transpose()?;
+        while let Some(batch) = next(&mut feed, interrupted.as_deref())? {
             writer.write(&batch)?;
             for event in batch.events() {
                 match event {
@@ -128,4 +136,25 @@ impl Tail {
         feed = if let Some(cursor) = self.at { feed.at(cursor) } else { feed };
         Ok(if let Some(cap) = self.max_lag { feed.max_lag(cap) } else { feed }.open()?)
     }
+}
+
+/// A flag that the first signal sets. A second one ends the process, which may be stuck behind a full pipe.
+fn catch_interruption() -> std::io::Result<Arc<AtomicBool>> {
+    let interrupted = Arc::default();
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_conditional_default(signal, Arc::clone(&interrupted))?;
+        flag::register(signal, Arc::clone(&interrupted))?;
+    }
+    Ok(interrupted)
+}
+
+/// The next batch, up to the feed's end or, if there is a flag, until that is set.
+fn next(feed: &mut Feed, interrupted: Option<&AtomicBool>) -> Result<Option<Batch>, Failure> {
+    let Some(interrupted) = interrupted else { return Ok(feed.next(Duration::MAX)?) };
+    while !interrupted.load(Ordering::Relaxed) {
+        if let Some(batch) = feed.next(LOOK_UP_EVERY)? {
+            return Ok(Some(batch));
+        }
+    }
+    Ok(None)
 }

@@ -3,7 +3,6 @@
 use rowtide::cdc::{JobKind, Retention};
 use rowtide::{CaptureOptions, Isolation, Store, Table, TableDef, Type};
 
-use crate::manual::check_examples;
 use crate::shell::Shell;
 
 /// A store that this process keeps open for writing, with the rows 1 and 2.
@@ -19,11 +18,6 @@ fn live(shell: &Shell) -> (Store, Table) {
 
 fn ops(jsonl: &str) -> String {
     Vec::from_iter(jsonl.lines().map(|line| line.split('"').nth(3).unwrap())).join(" ")
-}
-
-#[test]
-fn the_pages_are_true() {
-    check_examples(include_str!("../../../docs/operations.md"));
 }
 
 #[test]
@@ -54,16 +48,10 @@ fn a_reader_that_has_gone_acknowledges_nothing() {
 
 #[test]
 fn tail_follows_a_writer_through_a_flush_and_a_restart() {
-    use std::io::{BufRead, BufReader};
-    use std::process::{Command, Stdio};
-
     let shell = Shell::new();
     let (mut store, table) = live(&shell);
-    let mut command = Command::new(env!("CARGO_BIN_EXE_rowtide"));
-    command.args(["tail", "s", "--follow", "--format", "table"]).current_dir(shell.path());
-    let mut tail = command.stdout(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(tail.stdout.take().unwrap()).lines().map(Result::unwrap);
-    let mut has_seen_all = lines.any(|line| line.contains("id=2"));
+    let mut tail = shell.start("exec rowtide tail s --follow --format table");
+    tail.wait_for("id=2");
     for (old, new) in [("new", "paid"), ("paid", "sent")] {
         let update = store.write(|tx| {
             tx.set_author("\x1b[31mada");
@@ -72,12 +60,27 @@ fn tail_follows_a_writer_through_a_flush_and_a_restart() {
         update.unwrap();
         store.flush().and_then(|()| store.close()).unwrap();
         store = Store::open(shell.path().join("s")).unwrap();
-        has_seen_all &= lines.nth(1).unwrap() == format!("  update  t  id=1  v: {old} → {new}");
-        has_seen_all &=
-            lines.next().is_some_and(|line| line.contains("ada") && !line.contains('\x1b'));
+        assert_eq!(
+            tail.out.nth(1).unwrap().unwrap(),
+            format!("  update  t  id=1  v: {old} → {new}")
+        );
+        tail.wait_for(r"by \u{1b}[31mada");
     }
-    tail.kill().and_then(|()| tail.wait()).unwrap();
-    assert!(has_seen_all);
+}
+
+#[test]
+fn an_interrupted_tail_gives_the_cursor_after_what_it_wrote() {
+    let shell = Shell::new();
+    let (store, table) = live(&shell);
+    for (id, signal) in [(1, "INT"), (2, "TERM")] {
+        let mut tail = shell.start("exec rowtide tail s --follow");
+        tail.wait_for("consistent");
+        let said = tail.stop(signal);
+        store.write(|tx| tx.delete(&table, id)).unwrap();
+        let rest =
+            shell.ok(&format!("rowtide tail s --at {}", said.strip_prefix("cursor ").unwrap()));
+        assert_eq!(ops(&rest), "schema delete commit");
+    }
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use crate::manual::check_examples;
 use crate::shell::Shell;
 
 #[test]
@@ -28,11 +27,6 @@ __$operation,id,status,total
 1,2,new,5.0000
 ";
     assert_eq!(shown, expected);
-}
-
-#[test]
-fn the_t_sql_page_is_true() {
-    check_examples(include_str!("../../../docs/t-sql.md"));
 }
 
 #[test]

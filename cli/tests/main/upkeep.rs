@@ -1,4 +1,4 @@
-//! `verify`, `backup` and `salvage`.
+//! `verify`, `backup` and `salvage`, and where stores are made.
 
 use crate::shell::Shell;
 
@@ -27,6 +27,21 @@ fn a_backup_is_taken_beside_another_process_that_writes() {
     let (whole, copied) = (shell.ok("rowtide changes s t"), shell.ok("rowtide changes copy2 t"));
     assert!(whole.starts_with(&copied) && copied.lines().count() >= 3, "{copied}");
     shell.fails("rowtide backup s copy2", 1, "copy2 is not empty");
+}
+
+#[test]
+fn no_store_is_made_among_other_files() {
+    let shell = Shell::new();
+    shell.ok("printf 'a\\n1\\n' > t.csv; mkdir -p notes/log empty/.git half/log; touch half/lock");
+    for command in ["import notes t t.csv", "sql notes -c ''", "serve notes --listen 127.0.0.1:0"] {
+        shell.fails(
+            &format!("rowtide {command}"),
+            1,
+            "notes is not a store, and holds other things, such as log",
+        );
+    }
+    assert_eq!(shell.ok("ls notes"), "log\n");
+    shell.ok("for s in empty half; do rowtide import $s t t.csv && touch $s/README && rowtide import $s t t.csv || exit; done");
 }
 
 #[test]

@@ -67,6 +67,8 @@ impl Folder {
         let (published, position) = read_position(&directory)?.unzip();
         let published = published.unwrap_or(0);
         let folder = Self { directory, _lock: lock, published, begun: published, open: None };
+        // The last run may have died before its position was durable.
+        folder.directory.sync()?;
         folder.settle_drafts()?;
         Ok((folder, position))
     }

@@ -9,9 +9,9 @@ mod folder;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rowtide::cdc::ConsumerState;
+use rowtide::cdc::{self, ConsumerState};
 use rowtide::feed::{Cursor, Event, Feed};
-use rowtide::{Changes, Lsn, Store};
+use rowtide::{Changes, Lsn, QueryError, Store};
 
 use crate::OutputError;
 use delta::Layout;
@@ -66,7 +66,7 @@ pub enum ExportError {
 
     #[error(
         "consumer {consumer} is already under way, and {} has none of its rows; \
-         name its folder, or use another consumer, or reset this one", folder.display()
+         export to the folder that it has been filling, or give this folder a consumer of its own", folder.display()
     )]
     ConsumerInUse { consumer: String, folder: PathBuf },
 
@@ -75,6 +75,18 @@ pub enum ExportError {
         folder.display()
     )]
     SnapshotAgain { folder: PathBuf },
+
+    #[error(
+        "{} was filled for another consumer than {consumer}, or before that was reset; \
+         go on with the folder's own consumer, or export to a new folder", folder.display()
+    )]
+    OtherConsumer { consumer: String, folder: PathBuf },
+
+    #[error(
+        "changes that the folder lacks, among the commits from {from} to {to}, were cleaned up; \
+         export to a new folder, with a new consumer or one that has been reset"
+    )]
+    Overtaken { from: Lsn, to: Lsn },
 
     #[error(
         "the new column {column} gave a value to rows that are already exported, and no change carries it; \
@@ -86,9 +98,16 @@ pub enum ExportError {
     ReservedColumn { column: String },
 }
 
-impl From<rowtide::QueryError> for ExportError {
-    fn from(error: rowtide::QueryError) -> Self {
-        Self::Store(error.into())
+impl From<QueryError> for ExportError {
+    fn from(error: QueryError) -> Self {
+        match error.into() {
+            // A feed's remedy is a new snapshot, which a folder cannot take.
+            rowtide::Error::Capture(
+                cdc::Error::ChangesLost { from, to, .. }
+                | cdc::Error::ConsumerExpired { from, to, .. },
+            ) => Self::Overtaken { from, to },
+            error => Self::Store(error),
+        }
     }
 }
 
@@ -113,7 +132,7 @@ pub fn export(
     mut on_rows: impl FnMut(u64),
 ) -> Result<Exported> {
     let (mut files, saved) = Folder::open(folder)?;
-    let is_under_way = |known: &rowtide::cdc::Consumer| {
+    let is_under_way = |known: &cdc::Consumer| {
         known.name.eq_ignore_ascii_case(consumer) && known.state != ConsumerState::Snapshot
     };
     if saved.is_none() && store.consumers()?.iter().any(is_under_way) {
@@ -124,7 +143,14 @@ pub fn export(
     }
     let (mut last_saved, names) = saved.map(|saved| (saved.cursor, saved.names)).unzip();
     let feed = store.consumer(consumer).instances([changes]).at(last_saved).until_now();
-    let mut feed = if mode == ExportMode::Net { feed.net() } else { feed }.open()?;
+    let mut feed = if mode == ExportMode::Net { feed.net() } else { feed }.open().map_err(
+        |error| match error {
+            QueryError::Capture(cdc::Error::CursorOfOtherConsumer { consumer }) => {
+                ExportError::OtherConsumer { consumer, folder: folder.to_owned() }
+            }
+            error => error.into(),
+        },
+    )?;
 
     let mut layout = Layout::new(names.unwrap_or_default());
     let mut done = Exported { rows: 0, files: 0, lsn: Lsn::ZERO, is_capture_stopped: false };

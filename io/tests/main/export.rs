@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use rowtide::feed::Start;
 use rowtide::types::arrow::ColumnReader;
 use rowtide::{Alter, CaptureOptions, ColumnDef, Options, Store, Table, TableDef, Type, Value};
 use rowtide_io::{ExportError, ExportMode, Exported, export};
@@ -135,4 +136,21 @@ fn what_would_make_the_folder_wrong_is_refused() {
     assert!(matches!(lake.export(ExportMode::All), Err(ExportError::SnapshotAgain { .. })));
     lake.folder = new;
     assert_eq!(lake.export(ExportMode::All).unwrap().rows, 2);
+}
+
+#[test]
+fn a_folder_that_has_lost_its_consumer_is_told_what_to_do() {
+    let lake = Lake::new();
+    lake.export(ExportMode::All).unwrap();
+    let changes = lake.store.changes("t").unwrap();
+    let as_other = || export(&lake.store, &changes, "other", &lake.folder, ExportMode::All, |_| {});
+    drop(lake.store.consumer("other").start(Start::Now).open().unwrap());
+    assert!(matches!(as_other(), Err(ExportError::OtherConsumer { .. })));
+
+    ["lake", "other"].iter().for_each(|name| lake.store.drop_consumer(name).unwrap());
+    (1..=2).for_each(|id| lake.set(id, "b"));
+    let (instance, mark) = (changes.instance().unwrap(), changes.max_lsn().unwrap());
+    let discard = |tx: &mut _| lake.store.cdc().discard_before(tx, &instance, mark);
+    lake.store.write_with(Default::default(), discard).unwrap();
+    assert!(matches!(lake.export(ExportMode::All), Err(ExportError::Overtaken { .. })));
 }

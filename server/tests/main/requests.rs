@@ -115,6 +115,18 @@ fn a_call_by_name_returns_its_code_and_outputs_even_past_a_failed_statement() {
 }
 
 #[test]
+fn a_prepared_statement_whose_first_run_aborts_keeps_no_handle() {
+    let fixture = Fixture::new();
+    let mut client = fixture.sa();
+    let prepare =
+        |sql| format!("DECLARE @h int EXEC sp_prepexec @h OUTPUT, NULL, N'{sql}' SELECT @h");
+    assert_eq!(code(client.batch(&prepare("THROW 50000, NULL, 1"))), Some(50000));
+    let kept = client.int(&prepare("PRINT 1"));
+    assert_eq!(code(client.batch(&format!("EXEC sp_unprepare {}", kept - 1))), Some(8179));
+    client.batch(&format!("EXEC sp_unprepare {kept}")).unwrap();
+}
+
+#[test]
 fn transaction_requests_quote_their_names() {
     let fixture = Fixture::new();
     let mut client = fixture.sa();

@@ -68,10 +68,13 @@ impl Sql {
     pub(crate) fn run(self) -> Result<(), Failure> {
         // A script that cannot be read must not leave the ones before it half applied.
         let scripts = self.scripts()?;
-        let writer = self.output.open()?;
+        let (writer, is_new) = (self.output.open()?, !self.store.exists());
         let store = self
             .lock
             .open(&self.store, if self.read_only { Access::ReadOnly } else { Access::Create })?;
+        if is_new && io::stderr().is_terminal() {
+            console::say(format_args!("{} is a new store", self.store.display()));
+        }
         let mut session = Session::new(&store);
         session.set_on_error(if self.keep_going { OnError::Continue } else { OnError::Stop });
         if let Some(database) = &self.database {

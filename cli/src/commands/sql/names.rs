@@ -6,7 +6,7 @@ use rowtide::types::fold_name;
 use rowtide_io::Suggestion;
 use rowtide_sql::{Error, syntax};
 
-const CDC_ROUTINES: [&str; 25] = [
+const CDC_ROUTINES: [&str; 27] = [
     "fn_cdc_decrement_lsn",
     "fn_cdc_get_column_ordinal",
     "fn_cdc_get_max_lsn",
@@ -21,6 +21,7 @@ const CDC_ROUTINES: [&str; 25] = [
     "sp_cdc_cleanup_change_table",
     "sp_cdc_disable_db",
     "sp_cdc_disable_table",
+    "sp_cdc_drop_consumer",
     "sp_cdc_drop_job",
     "sp_cdc_enable_db",
     "sp_cdc_enable_table",
@@ -29,6 +30,7 @@ const CDC_ROUTINES: [&str; 25] = [
     "sp_cdc_get_ddl_history",
     "sp_cdc_help_change_data_capture",
     "sp_cdc_help_jobs",
+    "sp_cdc_reset_consumer",
     "sp_cdc_scan",
     "sp_cdc_start_job",
     "sp_cdc_stop_job",

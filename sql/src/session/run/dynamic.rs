@@ -20,10 +20,7 @@ pub(super) fn procedure(name: &str) -> Option<Dynamic> {
         "sp_executesql" => execute_sql,
         "sp_msforeachtable" => super::each_table::run,
         "sp_prepare" => |run, arguments| Ok(prepare(run, arguments).map(|_| 0)?),
-        "sp_prepexec" => |run, arguments| {
-            let program = prepare(run, arguments)?;
-            run.run_dynamic(&program, after(arguments, 3))
-        },
+        "sp_prepexec" => prepare_and_execute,
         "sp_execute" => |run, arguments| {
             let program = run.programs.held(handle(arguments)?)?;
             run.run_dynamic(&program, after(arguments, 1))
@@ -83,6 +80,14 @@ fn prepare(run: &mut Run<'_>, arguments: &mut [Argument]) -> Result<Arc<Program>
     }
     handle.value = Some(Value::Int(run.programs.hold(program.clone())?.into()));
     Ok(program)
+}
+
+/// A call that is cut short returns no outputs, so nobody could release its handle.
+fn prepare_and_execute(run: &mut Run<'_>, arguments: &mut [Argument]) -> Flow<i32> {
+    let program = prepare(run, arguments)?;
+    let held = handle(arguments)?;
+    let outcome = run.run_dynamic(&program, after(arguments, 3));
+    outcome.inspect_err(|_| drop(run.programs.release(held)))
 }
 
 impl Run<'_> {
