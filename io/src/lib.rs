@@ -3,6 +3,7 @@
 mod export;
 mod formula;
 mod import;
+mod null_word;
 mod output;
 pub mod report;
 mod suggest;
@@ -13,7 +14,5 @@ pub use import::{
     DecimalMark, DeleteLimit, Dialect, Fault, FileFormat, ImportError, ImportOptions, Input, Mode,
     Note, Place, Progress, Summary, import,
 };
-pub use output::{
-    ChangedColumn, FeedWriter, Format, Look, Narrator, OutputError, ResultWriter, printable,
-};
+pub use output::{FeedWriter, Format, Look, Narrator, OutputError, ResultWriter, printable};
 pub use suggest::Suggestion;

@@ -9,12 +9,10 @@ use rowtide::types::arrow::ColumnBuilder;
 use rowtide::types::{Type, Value};
 use rowtide::{Lsn, TableName};
 
-use crate::OutputError;
+use crate::output::{LSN, OutputError};
 
 type Result<T> = std::result::Result<T, OutputError>;
 type Column<'a, T> = (&'a str, Type, &'a dyn Fn(&T) -> Value<'static>);
-
-const LSN: Type = Type::Binary(10);
 
 fn rows<T>(items: &[T], columns: &[Column<'_, T>]) -> Result<RecordBatch> {
     let array = |(_, ty, value): &Column<'_, T>| {

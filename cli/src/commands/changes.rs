@@ -152,16 +152,23 @@ impl Changes {
         let end = match (self.from.or(self.after), self.to) {
             (_, None) => Bound::Unbounded,
             (Some(Point::Time(start)), Some(Point::Time(end))) if start > end => {
-                return Err(Failure::Error(format!("the range starts at {start}, after its end at {end}; swap them")));
+                let text =
+                    format!("the range starts at {start}, after its end at {end}; swap them");
+                return Err(Failure::Error(text));
             }
             (Some(Point::Commit(start)), Some(Point::Commit(end))) if start > end => {
                 return Err(QueryError::Reversed { from: start, to: end }.into());
             }
             (_, Some(Point::Commit(lsn))) => Bound::Included(lsn),
-            (_, Some(Point::Time(time))) => Bound::Included(last_commit(TimeRelation::AtOrBefore, time)?.ok_or_else(|| {
-                let name = instance.name();
-                Failure::Error(format!("the range ends at {time} UTC, before all that is kept of {name}; end it later"))
-            })?),
+            (_, Some(Point::Time(time))) => {
+                let too_early = || {
+                    Failure::Error(format!(
+                        "the range ends at {time} UTC, before all that is kept of {}; end it later",
+                        instance.name()
+                    ))
+                };
+                Bound::Included(last_commit(TimeRelation::AtOrBefore, time)?.ok_or_else(too_early)?)
+            }
         };
         Ok((start, end))
     }

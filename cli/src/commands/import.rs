@@ -125,6 +125,25 @@ struct Reading {
     no_formula_guard: bool,
 }
 
+impl Reading {
+    fn dialect(&self) -> Dialect {
+        Dialect {
+            format: self.format,
+            encoding: self.encoding.clone(),
+            delimiter: self.delimiter,
+            no_header: self.no_header,
+            no_quotes: self.no_quotes,
+            skip: self.skip,
+            skip_last: self.skip_last,
+            keep_empty_rows: self.keep_empty_rows,
+            null: self.null.clone(),
+            decimal: self.decimal,
+            date_order: self.date_order,
+            formulas: if self.no_formula_guard { Formulas::Verbatim } else { Formulas::Guarded },
+        }
+    }
+}
+
 impl Import {
     pub(crate) fn run(self) -> Result<(), Failure> {
         let is_stdin = self.file.as_os_str() == "-";
@@ -166,36 +185,6 @@ impl Import {
         input: Input,
         bar: &mut progress::Progress,
     ) -> Result<Summary, ImportError> {
-        let Reading {
-            format,
-            no_header,
-            delimiter,
-            skip,
-            skip_last,
-            decimal,
-            date_order,
-            no_quotes,
-            keep_empty_rows,
-            ..
-        } = self.reading;
-        let dialect = Dialect {
-            format,
-            encoding: self.reading.encoding.clone(),
-            delimiter,
-            no_header,
-            no_quotes,
-            skip,
-            skip_last,
-            keep_empty_rows,
-            null: self.reading.null.clone(),
-            decimal,
-            date_order,
-            formulas: if self.reading.no_formula_guard {
-                Formulas::Verbatim
-            } else {
-                Formulas::Guarded
-            },
-        };
         let options = ImportOptions {
             mode: self.mode,
             key: self.key.clone(),
@@ -203,7 +192,7 @@ impl Import {
             types: self.types.concat(),
             max_deletes: self.max_deletes,
             dry_run: self.dry_run,
-            dialect,
+            dialect: self.reading.dialect(),
         };
         rowtide_io::import(store, self.table.as_str(), input, &options, |progress| match progress {
             Progress::Surveying(share) => bar.share("reading", share),

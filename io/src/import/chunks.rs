@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow_schema::{DataType, Field, Schema, TimeUnit};
+use rowtide::Table;
 use rowtide::types::arrow::{ColumnBuilder, ColumnReader};
-use rowtide::types::{Type, ValueError};
+use rowtide::types::{Type, ValueError, same_name};
 
 use super::error::{Fault, ImportError, Place, Result};
 use super::plan::{Plan, Planned};
@@ -22,6 +23,16 @@ pub(super) struct Chunk {
     pub(super) places: Vec<Place>,
     /// The share of the file that has been read.
     pub(super) share: f64,
+}
+
+impl Chunk {
+    /// The values for a column of the table, if the file has it.
+    pub(super) fn column(&self, table: &Table, position: usize) -> Option<ColumnReader<'_>> {
+        let mut fields = self.batch.schema_ref().fields().iter();
+        let at =
+            fields.position(|field| same_name(field.name(), &table.columns()[position].name))?;
+        ColumnReader::new(self.batch.column(at)).ok()
+    }
 }
 
 /// Takes chunks in order, and says whether it wants more.

@@ -15,6 +15,7 @@ use rowtide::{
 
 use super::chunks::{self, Chunk};
 use super::error::{Fault, ImportError, Result};
+use super::lookalike::Lookout;
 use super::options::Mode;
 use super::plan::{Plan, Target};
 use super::source::Source;
@@ -74,11 +75,15 @@ fn write(
         .any(|column| table.column_position(&column.name) == table.identity_position());
     let identity = if gives_identity { IdentityInsert::Explicit } else { IdentityInsert::Generate };
 
+    let mut lookout = target.table.as_ref().map(|old| Lookout::new(store.snapshot(), old));
     let counts =
         tx.statement(&table, StatementOptions { identity, ..Default::default() }, |statement| {
             let mut reconciler = (options.mode == Mode::Sync).then(|| Reconciler::new(&table));
             read_ahead(source, plan, |chunk| {
                 write_chunk(statement, chunk, options.mode)?;
+                lookout
+                    .iter_mut()
+                    .for_each(|lookout| lookout.look(chunk, statement.counts().updated));
                 progress(Progress::Loading(chunk.share));
                 reconciler.as_mut().map_or(Ok(()), |reconciler| reconciler.keep(chunk))
             })?;
@@ -86,6 +91,7 @@ fn write(
             reconciler.map_or(Ok(()), |reconciler| reconciler.delete_others(statement))?;
             Ok::<_, ImportError>(statement.counts())
         })?;
+    notes.extend(lookout.and_then(|lookout| lookout.note));
     if options.mode == Mode::Sync
         && let Err(refusal) = check_deletes(counts, options.max_deletes)
     {

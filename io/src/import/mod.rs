@@ -13,6 +13,7 @@ mod error;
 mod infer;
 mod key_sorter;
 mod load;
+mod lookalike;
 mod memory;
 mod options;
 mod plan;

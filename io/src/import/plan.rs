@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-pub(super) use rowtide::types::same_name;
-use rowtide::types::{Type, fold_name};
+use rowtide::types::{Type, fold_name, same_name};
 use rowtide::{Alter, Catalog, Column, ColumnDef, Table, TableDef, TableName, Transaction, Value};
 
 use super::error::{ImportError, Result};

@@ -5,6 +5,8 @@ use std::fmt;
 use rowtide::types::Type;
 use rowtide::{Counts, Lsn};
 
+use super::error::Place;
+
 /// What an import did, or in a dry run would do.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -27,6 +29,7 @@ pub enum Note {
     Added { column: String, ty: Type },
     Retyped { column: String, from: Type, to: Type },
     KeptAsText { column: String, line: u64, text: String },
+    Lookalike { place: Place, column: String },
     NotCaptured { columns: Vec<String> },
     WouldBeRefused { reason: String },
 }
@@ -50,6 +53,11 @@ impl fmt::Display for Note {
                     "column {column} is text because of '{text}' on line {line}; see --null and --types"
                 )
             }
+            Self::Lookalike { place, column } => write!(
+                f,
+                "{place}, column {column}: the text differs from the table's only in the form of its accents, \
+                 spaces, quotes or dashes, which counts as a change; other rows may too"
+            ),
             Self::NotCaptured { columns } => {
                 write!(f, "stored but not captured: {}", columns.join(", "))
             }

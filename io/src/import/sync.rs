@@ -2,7 +2,6 @@
 //!
 //! The file's keys are sorted into the table's own order, so one pass over both finds the difference.
 
-use rowtide::types::arrow::ColumnReader;
 use rowtide::types::{Collation, Type, ValueError};
 use rowtide::{Counts, Scan, Statement, Table};
 
@@ -40,13 +39,9 @@ impl<'a> Reconciler<'a> {
 
     /// Notes that the file has the keys of these rows.
     pub(super) fn keep(&mut self, chunk: &Chunk) -> Result<()> {
-        let mut readers = Vec::new();
-        for &(position, ..) in &self.parts {
-            let fields = chunk.batch.schema_ref().fields().iter().zip(chunk.batch.columns());
-            let array = fields
-                .filter(|(field, _)| self.table.column_position(field.name()) == Some(position));
-            readers.extend(array.filter_map(|(_, array)| ColumnReader::new(array).ok()));
-        }
+        let readers =
+            self.parts.iter().filter_map(|&(position, ..)| chunk.column(self.table, position));
+        let readers: Vec<_> = readers.collect();
         let (mut key, mut cell) = (Vec::new(), Vec::new());
         for (row, &place) in chunk.places.iter().enumerate() {
             key.clear();

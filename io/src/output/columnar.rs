@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_ipc::writer::FileWriter;
-use arrow_schema::{Field, Schema, SchemaRef};
+use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
-use parquet::basic::Compression;
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::basic::{Compression, Encoding};
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use parquet::file::writer::SerializedFileWriter;
 use rayon::prelude::*;
+use rowtide::types::Type;
 
-use super::{Encoder, OutputError, Result, Sink, distinct_names};
+use super::{Encoder, LSN, OutputError, Result, Sink, distinct_names};
 
 /// A row group is held in memory until it is whole, so it ends at whichever of these comes first.
 const ROW_GROUP_ROWS: usize = 1 << 19;
@@ -113,8 +114,17 @@ impl<'a> ColumnarFile<'a> for ParquetFile<'a> {
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_dictionary_page_size_limit(256 << 10)
-            .build();
+            .set_dictionary_page_size_limit(256 << 10);
+        // What outgrows its dictionary is mostly keys, times and LSNs, whose differences leave little to compress.
+        let with_deltas = |properties: WriterPropertiesBuilder, field: &FieldRef| {
+            let encoding = match field.data_type() {
+                DataType::Int64 | DataType::Timestamp(..) => Encoding::DELTA_BINARY_PACKED,
+                _ if Type::from_arrow(field) == Some(LSN) => Encoding::DELTA_BYTE_ARRAY,
+                _ => return properties,
+            };
+            properties.set_column_encoding(field.name().as_str().into(), encoding)
+        };
+        let properties = schema.fields().iter().fold(properties, with_deltas).build();
         let (file, factory) = ArrowWriter::try_new(sink, Arc::clone(schema), Some(properties))?
             .into_serialized_writer()?;
         Ok(Self { file, factory, columns: Vec::new(), rows: 0 })

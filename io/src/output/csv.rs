@@ -12,6 +12,17 @@ use rowtide::types::{Type, Value};
 use super::lines::LineFormat;
 use super::{Result, column_types};
 use crate::Formulas;
+use crate::null_word::is_null_word;
+
+/// By byte. Most texts are too short for vector instructions to beat a table.
+static NEEDS_QUOTES: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = matches!(byte as u8, b',' | b'"' | b'\n' | b'\r' | b'\t');
+        byte += 1;
+    }
+    table
+};
 
 pub(super) struct Csv {
     formulas: Formulas,
@@ -26,13 +37,10 @@ impl Csv {
 
     #[inline]
     fn write_text(&self, text: &[u8], out: &mut Vec<u8>) {
-        // Without an early exit the test of all bytes is vectorized.
-        let special = text
-            .iter()
-            .fold(false, |any, byte| any | matches!(byte, b',' | b'"' | b'\n' | b'\r' | b'\t'));
-        let guarded = self.formulas.guards(text);
-        if !(special || guarded || matches!(text, [] | [b' ', ..] | [.., b' '] | b"NULL" | b"\\N"))
-        {
+        let special = text.iter().fold(false, |any, &byte| any | NEEDS_QUOTES[usize::from(byte)]);
+        let (guarded, padded) =
+            (self.formulas.guards(text), matches!(text, [] | [b' ', ..] | [.., b' ']));
+        if !(special || guarded || padded || is_null_word(text)) {
             return out.extend_from_slice(text);
         }
         out.extend_from_slice(if guarded { b"\"'" } else { b"\"" });

@@ -11,7 +11,8 @@ use rowtide::types::{Type, Value};
 use rowtide::{TableName, column};
 
 use super::events::JsonEvents;
-use super::{ChangedColumn, Format, Narrator, Result, ResultWriter};
+use super::narrator::ChangedColumn;
+use super::{Format, Narrator, Result, ResultWriter};
 
 const TABLE_COLUMN: &str = "__$table";
 

@@ -21,8 +21,11 @@ use rowtide::types::{Type, ValueError, fold_name};
 
 use crate::Formulas;
 pub use feed::FeedWriter;
-pub use narrator::{ChangedColumn, Narrator};
+pub use narrator::Narrator;
 pub use terminal::{Look, printable};
+
+/// The type of a column of LSNs.
+pub(crate) const LSN: Type = Type::Binary(10);
 
 /// A way to write result sets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -20,18 +20,13 @@ const OLD: Style = AnsiColor::Red.on_default();
 const NEW: Style = AnsiColor::Green.on_default();
 
 /// One column of a changed row. A value is `None` on the side where there is no row.
-#[derive(Clone, Debug)]
-pub struct ChangedColumn<'a> {
-    /// The column's name.
-    pub name: &'a str,
-    /// Its type.
-    pub ty: Type,
+pub(super) struct ChangedColumn<'a> {
+    pub(super) name: &'a str,
+    pub(super) ty: Type,
     /// Whether it identifies the row, and so is shown even if it did not change.
-    pub is_key: bool,
-    /// Its value before the change.
-    pub old: Option<Value<'a>>,
-    /// Its value after the change.
-    pub new: Option<Value<'a>>,
+    pub(super) is_key: bool,
+    pub(super) old: Option<Value<'a>>,
+    pub(super) new: Option<Value<'a>>,
 }
 
 /// Writes changes for a terminal.
@@ -50,7 +45,11 @@ impl<'a> Narrator<'a> {
     }
 
     /// Writes the heading of a commit, unless it is the current one. Only then is `time` called.
-    pub fn commit(&mut self, lsn: Lsn, time: impl FnOnce() -> Option<DateTime>) -> Result<()> {
+    pub(super) fn commit(
+        &mut self,
+        lsn: Lsn,
+        time: impl FnOnce() -> Option<DateTime>,
+    ) -> Result<()> {
         if self.commit.replace(lsn) != Some(lsn) {
             let time = time().map(|time| {
                 format!("{} UTC{GAP}", Type::DateTime2(3).to_text(&time.round(3).into()))
@@ -62,13 +61,13 @@ impl<'a> Narrator<'a> {
     }
 
     /// Writes a line that is no change.
-    pub fn remark(&mut self, text: &str) -> Result<()> {
+    pub(super) fn remark(&mut self, text: &str) -> Result<()> {
         write!(self.out, "{GAP}{}", self.look.paint(FAINT, "--    "))?;
         self.flow(std::iter::once(vec![(FAINT, printable(text).into_owned())]))
     }
 
     /// Writes one change. `table` tells the tables of a feed apart.
-    pub fn change(
+    pub(super) fn change(
         &mut self,
         table: Option<&str>,
         operation: Operation,

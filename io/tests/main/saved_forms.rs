@@ -1,7 +1,7 @@
 //! One table, saved as different programs save it. Each form gives the same rows, or an error that says what to do.
 
 use rowtide::types::DateOrder;
-use rowtide_io::{DecimalMark, ImportOptions, Mode};
+use rowtide_io::{DecimalMark, ImportOptions, Mode, Note, Place};
 
 use crate::support::{Fixture, keyed, plain, with};
 
@@ -76,6 +76,23 @@ fn every_form_creates_the_same_table_and_syncs_as_no_change() {
             Ok(None),
             "{shown}"
         );
+    }
+}
+
+#[test]
+fn an_update_that_cannot_be_seen_is_pointed_out() {
+    let (fixture, sync) = (Fixture::new(), keyed(Mode::Sync));
+    fixture.import("id,name\n1,a\n2,Zoé's B-side\n", &sync);
+    let notes = |name: &str| {
+        let tried = ImportOptions { dry_run: true, ..sync.clone() };
+        fixture.try_import(format!("name,id\nb,1\n{name},2\n"), &tried).unwrap().notes
+    };
+    for name in ["Zoe\u{301}'s B-side", "Zoé's\u{A0}B-side", "Zoé’s B–side", "\"Zoé's B-side \""]
+    {
+        assert_eq!(notes(name), [Note::Lookalike { place: Place::Line(3), column: "name".into() }]);
+    }
+    for name in ["Zoé's B-side", "Zoe's B-side"] {
+        assert_eq!(notes(name), []);
     }
 }
 

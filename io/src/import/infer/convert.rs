@@ -6,7 +6,7 @@ use rowtide::types::{DateOrder, Decimal, Kind, SpelledTime, Time, Type, Value, V
 use super::conventions::Conventions;
 use super::number::{is_rounded, plain};
 use super::profile::Origin;
-use super::reading::{Family, is_null_word};
+use super::reading::Family;
 use super::shape::fits_float;
 use crate::import::error::{Fault, excerpt};
 use crate::import::options::DecimalMark;
@@ -67,7 +67,7 @@ impl Converter {
     ) -> Result<(), Box<Fault>> {
         let pushed = match self.shortcut {
             _ if field.form == Form::Null => column.push_cell(None),
-            Shortcut::Text if !is_null_word(field) => column.push_value(&field.text.into()),
+            Shortcut::Text if !field.is_null_word() => column.push_value(&field.text.into()),
             Shortcut::Number(mark) if let Some(number) = plain_number(field, mark) => {
                 match (self.ty, number.scale) {
                     (Type::BigInt, 0) => {
@@ -125,7 +125,7 @@ impl Converter {
 
     fn read<'a>(&self, field: Field<'a>) -> Result<Value<'a>, Fault> {
         let text = || excerpt(field.text);
-        let means_null = self.conventions.words_mean_null && is_null_word(field);
+        let means_null = self.conventions.words_mean_null && field.is_null_word();
         let Some(family) = self.family else {
             return if means_null {
                 Err(Fault::NullWord { text: text() })

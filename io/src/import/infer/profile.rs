@@ -7,7 +7,7 @@ use rowtide::types::{DateOrder, Kind, Type, Value};
 
 use super::conventions::Conventions;
 use super::convert::Converter;
-use super::reading::{Evidence, Family, is_null_word, looks_like_data};
+use super::reading::{Evidence, Family, looks_like_data};
 use super::shape::{SHORT_TEXT, Shape, widen};
 use crate::import::error::excerpt;
 use crate::import::options::{DecimalMark, Dialect};
@@ -102,7 +102,7 @@ impl Profile {
     }
 
     pub(in crate::import) fn add(&mut self, field: Field<'_>, line: u64) {
-        if field.form == Form::Null || self.words_mean_null && is_null_word(field) {
+        if field.form == Form::Null || self.words_mean_null && field.is_null_word() {
             return;
         }
         let limit = SHORT_TEXT.length().unwrap_or(0);

@@ -95,12 +95,6 @@ pub(in crate::import) fn looks_like_data(text: &str) -> bool {
     families.into_iter().any(|family| family.read(Field { text, form: Form::Bare }).is_some())
 }
 
-/// Whether a field is a word that database tools write for NULL.
-#[inline]
-pub(super) fn is_null_word(field: Field<'_>) -> bool {
-    field.form == Form::Bare && matches!(field.text, "NULL" | "\\N")
-}
-
 fn read_bit(text: &str) -> Option<(Value<'static>, Evidence)> {
     let spellings = [("false", "true"), ("0", "1"), ("f", "t"), ("no", "yes"), ("n", "y")];
     spellings.iter().enumerate().find_map(|(position, (no, yes))| {

@@ -13,6 +13,7 @@ use super::record::Form;
 use crate::import::error::{Fault, ImportError, Place, Result, excerpt};
 use crate::import::infer::looks_like_data;
 use crate::import::options::Dialect;
+use crate::null_word::is_null_word;
 
 const DELIMITERS: [u8; 4] = *b"\t,;|";
 const SAMPLE_ROWS: usize = 200;
@@ -221,7 +222,7 @@ fn check_header(header: &Row, below: &[Row]) -> Result<()> {
     let stands_above_data = |&(column, text): &(usize, &String)| {
         let mut values =
             rest.iter().filter_map(|row| row.fields.get(column)).filter(|value| !value.is_empty());
-        !matches!(text.as_str(), "" | "NULL" | "\\N")
+        !(text.is_empty() || is_null_word(text.as_bytes()))
             && values.clone().count() > 1
             && values.all(|value| looks_like_data(value))
     };

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use crate::import::error::Result;
+use crate::null_word::is_null_word;
 
 /// How a field was written, which limits what it can mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,13 @@ pub(in crate::import) enum Form {
 pub(in crate::import) struct Field<'a> {
     pub(in crate::import) text: &'a str,
     pub(in crate::import) form: Form,
+}
+
+impl Field<'_> {
+    #[inline]
+    pub(in crate::import) fn is_null_word(self) -> bool {
+        self.form == Form::Bare && is_null_word(self.text.as_bytes())
+    }
 }
 
 /// Where a field lies in its record's text.
