@@ -17,10 +17,13 @@ PREFIX = HOME / "conda"
 #: The peers that come from conda-forge.
 PACKAGES = ["postgresql=18", "rocksdb=11.8", "sqlite=3"]
 
+#: SQLite syncs as the others do, and keeps no statistics on memory, as its authors advise.
+SQLITE_FLAGS = "-DHAVE_FDATASYNC=1 -DSQLITE_DEFAULT_MEMSTATUS=0"
+
 
 def _build(manifest, target, *options):
     command = ["cargo", "build", "--release", "--quiet", "--manifest-path", manifest]
-    environment = {**os.environ, "ROCKSDB_PREFIX": str(PREFIX)}
+    environment = {**os.environ, "ROCKSDB_PREFIX": str(PREFIX), "LIBSQLITE3_FLAGS": SQLITE_FLAGS}
     subprocess.run([*command, "--target-dir", target, *options], check=True, env=environment)
     return target / "release"
 
@@ -60,6 +63,14 @@ def native(name):
     """The peer in native/src/bin, which has a feature of its name."""
     manifest = ROOT / "benches" / "native" / "Cargo.toml"
     return _build(manifest, HOME / "native", "--bin", name, "--features", name) / name
+
+
+@functools.cache
+def library(name):
+    """A C file of native/, as a shared library."""
+    built = HOME / f"{name}.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", built, ROOT / "benches" / "native" / f"{name}.c"], check=True)
+    return built
 
 
 def _command(program, arguments):

@@ -12,4 +12,5 @@ def write(**arguments):
 def shape(**arguments):
     if arguments["interface"] == "shell":
         arguments["program"] = programs.installed() / "bin" / "sqlite3"
+        arguments["preload"] = programs.library("fsync")
     return programs.output(programs.native("sqlite"), task="shape", **arguments)

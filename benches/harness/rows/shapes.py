@@ -42,32 +42,41 @@ SHAPES = [
 ]
 
 
-def sample(bench, **arguments):
-    """For each kind of work, its amount and each contestant's samples."""
-    amounts, samples = {}, collections.defaultdict(lambda: collections.defaultdict(list))
+def sample(bench, peer, **arguments):
+    """The amount of each kind of work, and the contestant's samples of it."""
+    amounts, samples = {}, collections.defaultdict(list)
 
-    def run(peer, **arguments):
+    def run(**arguments):
         """Gives the time that counts against the patience."""
         lines = [line.split() for line in peer.shape(**arguments).splitlines()]
         for work, amount, seconds in lines:
             amounts[work] = int(amount)
-            samples[work][peer.NAME].append(float(seconds))
+            samples[work].append(float(seconds))
         return sum(float(seconds) for *_, seconds in lines)
 
-    runs = {peer.NAME: functools.partial(run, peer) for peer in (rowtide, sqlite)}
-    bench.take_turns(runs, seed=bench.seed, scale=bench.scale, **arguments)
-    return {work: (amount, dict(samples[work])) for work, amount in amounts.items()}
+    bench.take_turns({peer.NAME: run}, seed=bench.seed, scale=bench.scale, **arguments)
+    return amounts, samples
+
+
+def measure(ours, theirs, work):
+    (amounts, our_samples), (_, their_samples) = ours(), theirs()
+    return amounts[work], {rowtide.NAME: our_samples[work], sqlite.NAME: their_samples[work]}
 
 
 def rows(bench):
-    for (shape, title, more), interface, size in itertools.product(SHAPES, INTERFACES, SIZES):
+    @functools.cache
+    def runs(peer, **arguments):
+        return once(functools.partial(sample, bench, peer, **arguments))
+
+    for (shape, title, more), size, interface in itertools.product(SHAPES, SIZES, INTERFACES):
         # The command has no option for the budget.
         if (shape, interface) == ("over_budget", "shell"):
             continue
         kinds = [work for work in WORK if work in USUAL + more]
-        arguments = {"shape": shape, "interface": interface, "size": SIZES[size], "work": ",".join(kinds)}
-        samples = once(functools.partial(sample, bench, **arguments))
+        same = {"shape": shape, "size": SIZES[size], "work": ",".join(kinds)}
+        ours = runs(rowtide, interface=interface, **same)
+        theirs = runs(sqlite, interface="shell" if interface == "shell" else "library", **same)
         for work in kinds:
             label, unit = WORK[work]
             place = Place(title, label, INTERFACES[interface], size)
-            yield Row(", ".join(place), unit, lambda of=samples, work=work: of()[work], place)
+            yield Row(", ".join(place), unit, functools.partial(measure, ours, theirs, work), place)

@@ -13,7 +13,7 @@ mod step;
 use std::path::Path;
 
 pub use measure::measure_shape;
-pub use shape::{Identity, Shape};
+pub use shape::{Identity, SHAPES, Shape};
 pub use shell::{Process, Shell};
 pub use sql::{Dialect, list};
 pub use step::{Action, Record, Step};

@@ -65,41 +65,46 @@ const PLAIN: Shape = Shape {
     budget_bytes: None,
 };
 
-/// What a row has besides its last text, at the least.
-const OTHER_BYTES: usize = 40;
+/// A row has at least 40 bytes besides its last text.
+const OVER_BUDGET: Shape = {
+    let (rows, text_bytes) = (400_000, 400);
+    let budget_bytes = Some(rows * (text_bytes + 40) / 10);
+    Shape { rows, text_bytes, budget_bytes, changes: 200_000, ..PLAIN }
+};
 const LEAST_BUDGET_BYTES: usize = 1 << 20;
 
-impl Shape {
-    fn named(name: &str) -> Result<Self> {
-        Ok(match name {
-            "plain" => PLAIN,
-            "skewed" => Self { mix: Mix::Skewed, ..PLAIN },
-            "insert_only" => Self { mix: Mix::InsertOnly, ..PLAIN },
-            "composite" => Self { identity: Identity::Composite, ..PLAIN },
-            "any_case" => Self { identity: Identity::AnyCase, ..PLAIN },
-            "named_index" => Self { identity: Identity::NamedIndex, ..PLAIN },
-            "wide" => Self { columns: 200, rows: 10_000, changes: 20_000, reads: 2_000, ..PLAIN },
-            "large_values" => {
-                let (rows, changes, reads) = (500, 1_000, 500);
-                Self { text_bytes: 100_000, commit_size: 10, rows, changes, reads, ..PLAIN }
-            }
-            "many_tables" => Self { tables: 1_000, rows: 100_000, changes: 200_000, ..PLAIN },
-            "one_row" => {
-                Self { earlier_commits: 990_000, changes: 10_000, commit_size: 1, ..PLAIN }
-            }
-            "over_budget" => {
-                let (rows, text_bytes) = (400_000, 400);
-                let budget_bytes = Some(rows * (text_bytes + OTHER_BYTES) / 10);
-                Self { rows, text_bytes, budget_bytes, changes: 200_000, ..PLAIN }
-            }
-            _ => return Err(format!("there is no shape {name:?}").into()),
-        })
-    }
+/// By name, at their full sizes.
+pub const SHAPES: [(&str, Shape); 11] = [
+    ("plain", PLAIN),
+    ("skewed", Shape { mix: Mix::Skewed, ..PLAIN }),
+    ("insert_only", Shape { mix: Mix::InsertOnly, ..PLAIN }),
+    ("composite", Shape { identity: Identity::Composite, ..PLAIN }),
+    ("any_case", Shape { identity: Identity::AnyCase, ..PLAIN }),
+    ("named_index", Shape { identity: Identity::NamedIndex, ..PLAIN }),
+    ("wide", Shape { columns: 200, rows: 10_000, changes: 20_000, reads: 2_000, ..PLAIN }),
+    (
+        "large_values",
+        Shape {
+            text_bytes: 100_000,
+            commit_size: 10,
+            rows: 500,
+            changes: 1_000,
+            reads: 500,
+            ..PLAIN
+        },
+    ),
+    ("many_tables", Shape { tables: 1_000, rows: 100_000, changes: 200_000, ..PLAIN }),
+    ("one_row", Shape { earlier_commits: 990_000, changes: 10_000, commit_size: 1, ..PLAIN }),
+    ("over_budget", OVER_BUDGET),
+];
 
+impl Shape {
     /// From the arguments `shape`, `scale`, which multiplies every count, and `size`, which
     /// multiplies those of the tables, rows and changes once more.
     pub(super) fn new(arguments: &Arguments) -> Result<Self> {
-        let full = Self::named(&arguments.get::<String>("shape")?)?;
+        let name: String = arguments.get("shape")?;
+        let known = SHAPES.into_iter().find(|(known, _)| *known == name);
+        let (_, full) = known.ok_or_else(|| format!("there is no shape {name:?}"))?;
         let scale: f64 = arguments.get("scale")?;
         let size = scale * arguments.get::<f64>("size")?;
         let times = |count: usize, factor: f64| {

@@ -113,9 +113,13 @@ impl Shell for Sql {
         Ok(format!(".output /dev/null\n{pragmas}{map}\n.output"))
     }
 
-    /// The argument `program` is the shell.
-    fn command(directory: &Path, script: &Path, _: &[Step]) -> Result<Command> {
-        let mut command = Command::new(Arguments::of_process().get::<String>("program")?);
+    /// The argument `program` is the shell, and `preload` a library for when it writes.
+    fn command(directory: &Path, script: &Path, steps: &[Step]) -> Result<Command> {
+        let arguments = Arguments::of_process();
+        let mut command = Command::new(arguments.get::<String>("program")?);
+        if steps[0].action == Action::Begin {
+            command.env("LD_PRELOAD", arguments.get::<String>("preload")?);
+        }
         command.args(["-batch", "-bail", "-init", "/dev/null", "-list", "-separator", ","]);
         command.arg(database(directory)).stdin(File::open(script)?);
         Ok(command)
