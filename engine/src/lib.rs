@@ -29,6 +29,7 @@ mod catalog;
 mod error;
 mod lsm;
 mod lsn;
+mod memory;
 mod options;
 mod store;
 mod tx;
@@ -41,11 +42,13 @@ pub use catalog::{
 };
 pub use error::{Error, Generated, Result};
 pub use lsn::{Lsn, ParseLsnError, Stamp};
+pub use memory::Reservation;
 pub use options::{Access, Background, Options};
 pub use store::{Committed, DerivedFiles, Engine};
 pub use tx::{
-    Counts, Cursor, Ddl, DdlGuard, IdentityInsert, Isolation, Row, RowRef, RowRules, Rows, Rules,
-    Savepoint, Scan, ScanIter, Snapshot, Split, Statement, StatementOptions, Transaction,
+    Counts, Cursor, Ddl, DdlGuard, Found, IdentityInsert, Input, Isolation, OnClash, Row,
+    RowBuffer, RowRef, RowRules, Rows, Rules, Savepoint, Scan, ScanIter, Snapshot, Split,
+    Statement, StatementOptions, Transaction,
 };
 pub use types::{
     Collation, Date, DateTime, DateTimeOffset, Decimal, IntoValues, Time, Type, Uuid, Value,

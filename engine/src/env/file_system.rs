@@ -44,7 +44,8 @@ pub trait FileSystem: Debug + Send + Sync {
     /// Makes a directory's entries durable.
     #[track_caller]
     fn sync_dir(&self, path: &Path) -> io::Result<()>;
-    /// Where a read-only opening puts what outgrows its memory; by default, in memory all the same.
+    /// Where queries and read-only openings put what outgrows their memory; by default, in memory
+    /// all the same. Each call gives names of its own.
     /// A file there is created, written, opened once to be mapped, and removed.
     fn scratch(&self) -> Arc<dyn FileSystem> {
         Arc::new(MemoryFileSystem::default())

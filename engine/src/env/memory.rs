@@ -5,20 +5,45 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
 
-use super::{File, FileSystem, Lock, Mapping, OpenMode};
+use super::{File, FileSystem, Lock, Mapping, OpenMode, ScratchFile};
+
+/// With somewhere to overflow to, a file stays in memory up to this size.
+const MAX_SMALL_BYTES: u64 = 256 << 10;
 
 /// A file system that starts empty, and in which every directory exists.
 #[derive(Debug, Default)]
 pub struct MemoryFileSystem {
     files: Mutex<BTreeMap<PathBuf, Arc<Contents>>>,
+    overflow: Option<Arc<dyn FileSystem>>,
+}
+
+impl MemoryFileSystem {
+    /// One whose larger files move to the [scratch](FileSystem::scratch) files of `other`.
+    pub fn overflowing_to(other: Arc<dyn FileSystem>) -> Self {
+        Self { overflow: Some(other), ..Self::default() }
+    }
 }
 
 #[derive(Debug, Default)]
 struct Contents {
-    bytes: RwLock<Vec<u8>>,
+    bytes: RwLock<Bytes>,
     locks: Mutex<Vec<Lock>>,
+}
+
+#[derive(Debug)]
+enum Bytes {
+    Small(Vec<u8>),
+    Large(ScratchFile),
+    /// A large file that was mapped, and so will not change. It needs no descriptor.
+    Sealed(Mapping),
+}
+
+impl Default for Bytes {
+    fn default() -> Self {
+        Self::Small(Vec::new())
+    }
 }
 
 impl FileSystem for MemoryFileSystem {
@@ -29,9 +54,10 @@ impl FileSystem for MemoryFileSystem {
             OpenMode::Write | OpenMode::Create => files.entry(path.to_owned()).or_default(),
         };
         if mode == OpenMode::Create {
-            contents.bytes.write().clear();
+            *contents.bytes.write() = Bytes::default();
         }
-        Ok(Box::new(MemoryFile { contents: Arc::clone(contents), held: Mutex::default() }))
+        let (contents, overflow) = (Arc::clone(contents), self.overflow.clone());
+        Ok(Box::new(MemoryFile { contents, overflow, held: Mutex::default() }))
     }
 
     fn create_dir(&self, _: &Path) -> io::Result<()> {
@@ -65,30 +91,63 @@ impl FileSystem for MemoryFileSystem {
 #[derive(Debug)]
 struct MemoryFile {
     contents: Arc<Contents>,
+    overflow: Option<Arc<dyn FileSystem>>,
     held: Mutex<Option<Lock>>,
+}
+
+impl MemoryFile {
+    /// The bytes, in the place for a file that reaches to `end`.
+    fn growing_to(&self, end: u64) -> io::Result<RwLockWriteGuard<'_, Bytes>> {
+        let mut bytes = self.contents.bytes.write();
+        if let (Bytes::Small(small), Some(overflow)) = (&*bytes, &self.overflow)
+            && end > MAX_SMALL_BYTES
+        {
+            let mut large = ScratchFile::create(&**overflow)?;
+            large.append(small)?;
+            *bytes = Bytes::Large(large);
+        }
+        Ok(bytes)
+    }
 }
 
 impl File for MemoryFile {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        io::Read::read(
-            &mut self.contents.bytes.read().get(offset as usize..).unwrap_or_default(),
-            buffer,
-        )
+        let mut read = |bytes: &[u8]| {
+            io::Read::read(&mut bytes.get(offset as usize..).unwrap_or_default(), buffer)
+        };
+        match &*self.contents.bytes.read() {
+            Bytes::Small(bytes) => read(bytes),
+            Bytes::Sealed(bytes) => read(bytes),
+            Bytes::Large(large) => large.file.read_at(buffer, offset),
+        }
     }
 
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        let mut contents = self.contents.bytes.write();
-        let mut cursor = io::Cursor::new(&mut *contents);
-        cursor.set_position(offset);
-        io::Write::write_all(&mut cursor, bytes)
+        match &mut *self.growing_to(offset + bytes.len() as u64)? {
+            Bytes::Small(contents) => {
+                let mut cursor = io::Cursor::new(contents);
+                cursor.set_position(offset);
+                io::Write::write_all(&mut cursor, bytes)
+            }
+            Bytes::Large(large) => large.file.write_at(bytes, offset),
+            Bytes::Sealed(_) => Err(ErrorKind::PermissionDenied.into()),
+        }
     }
 
     fn len(&self) -> io::Result<u64> {
-        Ok(self.contents.bytes.read().len() as u64)
+        match &*self.contents.bytes.read() {
+            Bytes::Small(bytes) => Ok(bytes.len() as u64),
+            Bytes::Sealed(bytes) => Ok(bytes.len() as u64),
+            Bytes::Large(large) => large.file.len(),
+        }
     }
 
     fn set_len(&self, len: u64) -> io::Result<()> {
-        self.contents.bytes.write().resize(len as usize, 0);
+        match &mut *self.growing_to(len)? {
+            Bytes::Small(bytes) => bytes.resize(len as usize, 0),
+            Bytes::Large(large) => large.file.set_len(len)?,
+            Bytes::Sealed(_) => return Err(ErrorKind::PermissionDenied.into()),
+        }
         Ok(())
     }
 
@@ -97,7 +156,16 @@ impl File for MemoryFile {
     }
 
     fn map(&self) -> io::Result<Mapping> {
-        Ok(Mapping::Copied(self.contents.bytes.read().clone()))
+        let mut bytes = self.contents.bytes.write();
+        match &*bytes {
+            Bytes::Small(bytes) => Ok(Mapping::Copied(bytes.clone())),
+            Bytes::Sealed(bytes) => Ok(Mapping::Copied(bytes.to_vec())),
+            Bytes::Large(large) => {
+                let given = large.file.map()?;
+                *bytes = Bytes::Sealed(large.file.map()?);
+                Ok(given)
+            }
+        }
     }
 
     fn try_lock(&self, lock: Lock) -> io::Result<bool> {

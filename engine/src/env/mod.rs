@@ -18,6 +18,7 @@ pub use file_system::{File, FileSystem, Lock, Mapping, OpenMode};
 pub use header::FileKind;
 pub use memory::MemoryFileSystem;
 pub use os::OsFileSystem;
+pub use scratch::ScratchFile;
 pub use sealed::{SealedFile, SealedWriter};
 
 pub(crate) use header::checksum;

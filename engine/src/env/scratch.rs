@@ -1,4 +1,4 @@
-//! Private files that end with their process, for an opening that may write nothing to its store.
+//! Private files that end with their process, for queries and for openings that may not write.
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
@@ -8,7 +8,37 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::os::OsFile;
-use super::{File, FileSystem, OpenMode};
+use super::{File, FileSystem, Mapping, OpenMode};
+
+/// One file of [`FileSystem::scratch`], which is written and then mapped. It goes when it, or its
+/// mapping, is dropped.
+#[derive(Debug)]
+pub struct ScratchFile {
+    files: Arc<dyn FileSystem>,
+    pub(super) file: Box<dyn File>,
+    len: u64,
+}
+
+impl ScratchFile {
+    const NAME: &str = "scratch";
+
+    pub(crate) fn create(files: &dyn FileSystem) -> io::Result<Self> {
+        let files = files.scratch();
+        Ok(Self { file: files.open(Path::new(Self::NAME), OpenMode::Create)?, files, len: 0 })
+    }
+
+    /// Adds bytes at its end.
+    pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file.write_at(bytes, self.len)?;
+        self.len += bytes.len() as u64;
+        Ok(())
+    }
+
+    /// Its contents.
+    pub fn into_mapping(self) -> io::Result<Mapping> {
+        self.files.open(Path::new(Self::NAME), OpenMode::Read)?.map()
+    }
+}
 
 /// Nameless files in the temporary directory. Each is written, and then opened for reading once,
 /// which gives up its descriptor: from then on only its mapping keeps it.

@@ -19,6 +19,7 @@ use crate::error::{Error, Result};
 use crate::limits::MIN_MEMORY_BUDGET_BYTES;
 use crate::log::Log;
 use crate::lsn::Lsn;
+use crate::memory::{QueryMemory, Reservation};
 use crate::options::{Access, Options};
 use crate::tx::{DdlGuard, Isolation, RowRules, Snapshot, Spill, Transaction};
 use crate::types::DateTime;
@@ -37,6 +38,7 @@ pub(super) struct Core {
     pub(super) tables: Tables,
     role: Role,
     options: Options,
+    query_memory: Arc<QueryMemory>,
     ddl_guard: RwLock<Option<Arc<dyn DdlGuard>>>,
     row_rules: RwLock<Option<Arc<dyn RowRules>>>,
 }
@@ -71,8 +73,9 @@ impl Engine {
                 .map(|(tables, writer)| (tables, Role::Writer(Box::new(writer))))?
         };
         let (ddl_guard, row_rules) = Default::default();
-        let engine =
-            Self(Arc::new(Handle(Arc::new(Core { tables, role, options, ddl_guard, row_rules }))));
+        let query_memory = Arc::new(QueryMemory::new(&options));
+        let core = Core { tables, role, options, query_memory, ddl_guard, row_rules };
+        let engine = Self(Arc::new(Handle(Arc::new(core))));
         if engine.core().writing().is_ok() {
             Maintenance::start(&engine.0.0)?;
         }
@@ -88,6 +91,11 @@ impl Engine {
     /// The options that it was opened with.
     pub fn options(&self) -> &Options {
         &self.core().options
+    }
+
+    /// An empty part of the memory that its queries share.
+    pub fn reserve_memory(&self) -> Reservation {
+        Reservation::new(Arc::clone(&self.core().query_memory))
     }
 
     /// The store's directory, in which the layers above keep their files too.

@@ -195,7 +195,7 @@ fn is_same(old: &Value<'_>, new: &Value<'_>) -> bool {
 }
 
 #[inline]
-fn needs_completing(table: &Table, options: StatementOptions) -> bool {
+pub(super) fn needs_completing(table: &Table, options: StatementOptions) -> bool {
     table.row_version_position().is_some() || (table.has_rules() && options.rules == Rules::Hook)
 }
 
@@ -228,7 +228,12 @@ fn encode(table: &Table, values: &[Value<'_>], out: &mut Vec<u8>) -> Result<()> 
 }
 
 #[inline]
-fn push(table: &Table, column: usize, value: &Value<'_>, writer: &mut RowWriter<'_>) -> Result<()> {
+pub(super) fn push(
+    table: &Table,
+    column: usize,
+    value: &Value<'_>,
+    writer: &mut RowWriter<'_>,
+) -> Result<()> {
     if value.is_null() && !table.columns()[column].nullable {
         return Err(null_not_allowed(table, column));
     }

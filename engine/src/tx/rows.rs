@@ -35,6 +35,12 @@ impl<'a> RowRef<'a> {
         self.view.value(column).map_err(|error| self.table.bad_value(column, error))
     }
 
+    /// Like [`value`](Self::value), into a place whose memory is used again.
+    #[inline]
+    pub fn load(&self, column: usize, place: &mut Value<'static>) -> Result<()> {
+        self.view.load(column, place).map_err(|error| self.table.bad_value(column, error))
+    }
+
     /// The values of all columns.
     pub fn values(&self) -> Result<Vec<Value<'a>>> {
         (0..self.view.len()).map(|column| self.value(column)).collect()
@@ -119,6 +125,14 @@ impl fmt::Debug for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.borrowed().fmt(f)
     }
+}
+
+/// Memory for one look-up after another; see [`Snapshot::get_in`](super::Snapshot::get_in).
+#[derive(Debug, Default)]
+pub struct RowBuffer {
+    /// The key, then the row.
+    pub(super) bytes: Vec<u8>,
+    pub(super) cell: Vec<u8>,
 }
 
 /// A page of rows, in one buffer.

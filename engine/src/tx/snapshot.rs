@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::read_set::ReadSet;
-use super::rows::Row;
+use super::rows::{Row, RowBuffer, RowRef};
 use super::write_set::WriteSet;
 use crate::catalog::{Catalog, Spelled, Table};
 use crate::error::{Error, Result};
@@ -68,19 +68,46 @@ impl Snapshot {
     /// The row with this primary key.
     pub fn get<'a>(&self, table: &Table, key: impl IntoValues<'a>) -> Result<Option<Row>> {
         let table = self.resolve(table)?;
-        let mut bytes = Vec::with_capacity(192);
-        if key.with_values(|key| row_key(table, key, &mut bytes, &mut Vec::new()))?
-            == Spelled::UpToNull
-        {
+        let mut buffer = RowBuffer { bytes: Vec::with_capacity(192), cell: Vec::new() };
+        let key_len = key.with_values(|key| {
+            self.look_up(table, key, &mut buffer).map(|row| row.map(|row| row.key.len()))
+        })?;
+        Ok(key_len.map(|key_len| Row { table: table.clone(), key_len, bytes: buffer.bytes }))
+    }
+
+    /// Like [`get`](Self::get), without allocating. It is a conflict if `table` is not as this
+    /// snapshot defines it.
+    #[inline]
+    pub fn get_in<'a>(
+        &self,
+        table: &'a Table,
+        key: &[Value<'_>],
+        buffer: &'a mut RowBuffer,
+    ) -> Result<Option<RowRef<'a>>> {
+        if self.resolve(table)?.revision() != table.revision() {
+            return Err(Error::Conflict);
+        }
+        self.look_up(table, key, buffer)
+    }
+
+    #[inline]
+    fn look_up<'a>(
+        &self,
+        table: &'a Table,
+        key: &[Value<'_>],
+        RowBuffer { bytes, cell }: &'a mut RowBuffer,
+    ) -> Result<Option<RowRef<'a>>> {
+        if row_key(table, key, bytes, cell)? == Spelled::UpToNull {
             return Ok(None);
         }
-        self.note(table, |reads| reads.values.add_key(&bytes));
-        let (key_len, stored) = (bytes.len(), self.stored(&Probe::new(&bytes))?);
+        self.note(table, |reads| reads.values.add_key(bytes));
+        let (key_len, stored) = (bytes.len(), self.stored(&Probe::new(bytes))?);
         if stored.is_empty() {
             return Ok(None);
         }
-        table.append_current(stored, &mut bytes)?;
-        Ok(Some(Row { table: table.clone(), key_len, bytes }))
+        table.append_current(stored, bytes)?;
+        let (key, row) = bytes.split_at(key_len);
+        Ok(Some(RowRef::new(table, key, row)))
     }
 
     /// Says that the rows with these primary keys are about to be read or written. Their look-ups

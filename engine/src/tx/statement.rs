@@ -11,7 +11,7 @@ use super::foreign_key::References;
 use super::rows::RowRef;
 use super::snapshot::{check_count, row_key};
 use super::table_writer::TableWriter;
-use super::{Snapshot, Transaction};
+use super::{Found, Snapshot, Transaction};
 use crate::catalog::{IndexKind, Spelled, Table};
 use crate::error::{Error, Result};
 use crate::log::{Change, OperationKind};
@@ -93,9 +93,9 @@ struct Held {
 #[derive(Debug, Default)]
 pub(super) struct Workspace {
     /// The row in hand: its key, and its two images.
-    key: Vec<u8>,
-    before: Vec<u8>,
-    after: Vec<u8>,
+    pub(super) key: Vec<u8>,
+    pub(super) before: Vec<u8>,
+    pub(super) after: Vec<u8>,
     /// For a cell or an index entry's key.
     spare: Vec<u8>,
     /// For each column, where its assignment is among those in hand.
@@ -130,9 +130,11 @@ fn movement(table: &Table, before: RowView<'_>, after: RowView<'_>) -> Movement 
 }
 
 /// What an insert does if the key or a unique value is taken.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum OnClash {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnClash {
+    /// It fails at once.
     Fail,
+    /// It waits for the statement's end, by when its deletes and updates may have made room.
     Wait,
 }
 
@@ -140,8 +142,8 @@ pub(super) enum OnClash {
 pub struct Statement<'a> {
     pub(super) tx: &'a mut Transaction,
     pub(super) table: &'a Table,
-    options: StatementOptions,
-    work: &'a mut Workspace,
+    pub(super) options: StatementOptions,
+    pub(super) work: &'a mut Workspace,
     pub(super) counts: Counts,
     /// A row that failed may be half written, so the statement cannot go on without it.
     broken: bool,
@@ -230,12 +232,6 @@ impl Statement<'_> {
         self.guarded(|statement| statement.add(values, OnClash::Fail))
     }
 
-    /// Like [`insert`](Self::insert), but a clash waits for the statement's end, by when its
-    /// deletes and updates may have resolved it.
-    pub fn insert_last(&mut self, values: &[Value<'_>]) -> Result<()> {
-        self.guarded(|statement| statement.add(values, OnClash::Wait))
-    }
-
     /// Adds a row, or replaces the one with its primary key.
     pub fn upsert(&mut self, values: &[Value<'_>]) -> Result<()> {
         self.guarded(|statement| {
@@ -250,16 +246,7 @@ impl Statement<'_> {
 
     /// Sets some columns of a row, given by position. Returns whether the row is still there.
     pub fn update(&mut self, row: RowRef<'_>, assignments: &[(usize, Value<'_>)]) -> Result<bool> {
-        self.update_at(row.locator(), assignments)
-    }
-
-    /// Like [`update`](Self::update), for the row with this [locator](RowRef::locator).
-    pub fn update_at(
-        &mut self,
-        locator: &[u8],
-        assignments: &[(usize, Value<'_>)],
-    ) -> Result<bool> {
-        self.guarded(|statement| Ok(statement.aim(locator) && statement.assign(assignments)?))
+        self.guarded(|statement| Ok(statement.aim(row.locator()) && statement.assign(assignments)?))
     }
 
     /// Like [`update`](Self::update), for the row with this primary key.
@@ -273,17 +260,15 @@ impl Statement<'_> {
 
     /// Removes a row. Returns whether it was still there.
     pub fn delete(&mut self, row: RowRef<'_>) -> Result<bool> {
-        self.delete_at(row.locator())
-    }
-
-    /// Like [`delete`](Self::delete), for the row with this [locator](RowRef::locator).
-    pub fn delete_at(&mut self, locator: &[u8]) -> Result<bool> {
-        self.guarded(|statement| Ok(statement.aim(locator) && statement.remove()?))
+        self.delete_found(Found { locator: row.locator(), current: None })
     }
 
     /// Like [`delete`](Self::delete), for the row with this primary key.
     pub fn delete_key(&mut self, key: &[Value<'_>]) -> Result<bool> {
-        self.guarded(|statement| Ok(statement.aim_at(key)? && statement.remove()?))
+        self.guarded(|statement| {
+            let hash = if statement.aim_at(key)? { statement.load()? } else { None };
+            hash.map_or(Ok(false), |hash| statement.remove(hash).map(|()| true))
+        })
     }
 
     /// The row as the last successful insert, upsert or update left it; panics if there was none.
@@ -317,7 +302,7 @@ impl Statement<'_> {
     }
 
     #[inline]
-    fn aim(&mut self, locator: &[u8]) -> bool {
+    pub(super) fn aim(&mut self, locator: &[u8]) -> bool {
         let key = &mut self.work.key;
         crate::lsm::start_key(key, self.table.row_keys().space);
         locator.strip_prefix(&key[..]).map(|rest| key.extend_from_slice(rest)).is_some()
@@ -330,7 +315,7 @@ impl Statement<'_> {
 
     /// Fetches the before-image of the row aimed at, and returns its key's hash if there is one.
     #[inline]
-    fn load(&mut self) -> Result<Option<u64>> {
+    pub(super) fn load(&mut self) -> Result<Option<u64>> {
         let Workspace { key, before, held, held_by_key, .. } = &mut *self.work;
         let probe = Probe::new(key);
         before.clear();
@@ -348,10 +333,16 @@ impl Statement<'_> {
 
     #[inline]
     pub(super) fn add(&mut self, values: &[Value<'_>], on_clash: OnClash) -> Result<()> {
+        check_count(self.table, "a row", self.table.columns().len(), values.len())?;
+        self.tx.build_row(self.table, self.options, values, &mut self.work.after)?;
+        self.add_built(on_clash)
+    }
+
+    /// Inserts the after-image in hand.
+    #[inline]
+    pub(super) fn add_built(&mut self, on_clash: OnClash) -> Result<()> {
         let (table, Workspace { key, after, spare, held, held_by_key, references, .. }) =
             (self.table, &mut *self.work);
-        check_count(table, "a row", table.columns().len(), values.len())?;
-        self.tx.build_row(table, self.options, values, after)?;
         let row = table.view(after)?;
         self.tx.key_for(table, row, key);
         self.counts.inserted += 1;
@@ -406,7 +397,7 @@ impl Statement<'_> {
     }
 
     #[inline]
-    fn assign(&mut self, assignments: &[(usize, Value<'_>)]) -> Result<bool> {
+    pub(super) fn assign(&mut self, assignments: &[(usize, Value<'_>)]) -> Result<bool> {
         let (table, assigned) = (self.table, &mut self.work.assigned);
         assigned.clear();
         assigned.resize(table.columns().len(), None);
@@ -431,7 +422,7 @@ impl Statement<'_> {
 
     /// Takes the row in hand from its before-image to its after-image.
     #[inline]
-    fn change(&mut self, hash: u64) -> Result<()> {
+    pub(super) fn change(&mut self, hash: u64) -> Result<()> {
         let (table, Workspace { key, before, after, spare, held, held_by_key, references, .. }) =
             (self.table, &mut *self.work);
         let always = self.options.split == Split::Always;
@@ -458,9 +449,9 @@ impl Statement<'_> {
         Ok(())
     }
 
+    /// Deletes the row in hand.
     #[inline]
-    fn remove(&mut self) -> Result<bool> {
-        let Some(hash) = self.load()? else { return Ok(false) };
+    pub(super) fn remove(&mut self, hash: u64) -> Result<()> {
         let (table, Workspace { key, before, spare, held, held_by_key, references, .. }) =
             (self.table, &mut *self.work);
         self.counts.deleted += 1;
@@ -471,7 +462,7 @@ impl Statement<'_> {
                 .delete(&Probe::with_hash(key, hash), table.view(before)?)?;
             references.parent_changed(table, before, &[]);
         }
-        Ok(true)
+        Ok(())
     }
 
     #[inline]

@@ -56,6 +56,29 @@ impl Type {
         }
     }
 
+    /// [`decode`](Self::decode) in place, since moving a value that has just been written stalls
+    /// the processor.
+    #[inline]
+    pub(super) fn decode_into(
+        self,
+        cell: &[u8],
+        place: &mut Value<'static>,
+    ) -> Result<(), ValueError> {
+        match (self, &mut *place) {
+            (Self::BigInt | Self::Int | Self::SmallInt, Value::Int(number)) => {
+                *number = integer(cell) as i64;
+            }
+            (Self::Decimal { scale, .. }, Value::Decimal(number)) => {
+                *number = Decimal::new(integer(cell), scale);
+            }
+            (_, Value::Text(Cow::Owned(old))) if self.kind() == Kind::Text => {
+                text(cell)?.clone_into(old);
+            }
+            _ => *place = self.decode(cell)?.into_owned(),
+        }
+        Ok(())
+    }
+
     /// The cell of a fixed-width type, in the low bytes of an integer.
     #[inline]
     pub(super) fn fixed_cell(self, value: &Value<'_>) -> Result<i128, ValueError> {

@@ -154,6 +154,26 @@ impl<'a> RowView<'a> {
         self.cell(column).map_or(Ok(Value::Null), |cell| self.layout.slots[column].ty.decode(cell))
     }
 
+    /// Like [`value`](Self::value), into a place whose memory is used again.
+    #[inline]
+    pub fn load(&self, column: usize, place: &mut Value<'static>) -> Result<(), ValueError> {
+        match self.cell(column) {
+            Some(cell) => self.layout.slots[column].ty.decode_into(cell, place),
+            None => {
+                *place = Value::Null;
+                Ok(())
+            }
+        }
+    }
+
+    /// Appends a copy to `out`, in which fixed cells can be [reopened](RowWriter::reopen).
+    #[inline]
+    pub(crate) fn patcher(&self, out: &'a mut Vec<u8>) -> RowWriter<'a> {
+        let start = out.len();
+        out.extend_from_slice(self.row);
+        RowWriter { slots: &self.layout.slots, out, start, column: self.len() }
+    }
+
     /// The whole row.
     #[inline]
     pub fn bytes(&self) -> &'a [u8] {
@@ -194,8 +214,22 @@ pub struct RowWriter<'a> {
 }
 
 impl RowWriter<'_> {
-    /// Writes the next column from a cell of its type; `None` is NULL.
+    /// Empties the cell of a fixed-width column, and makes that column the next.
     #[inline]
+    pub(crate) fn reopen(&mut self, column: usize) {
+        self.out[self.start + VERSION_BYTES + column / 8] &= !(1 << (column % 8));
+        self.put_fixed(self.slots[column], &[0; 16]);
+        self.column = column;
+    }
+
+    /// Whether the next column has the type of this one of another row.
+    #[inline]
+    pub(crate) fn takes_cell_of(&self, row: &RowView<'_>, column: usize) -> bool {
+        self.slots[self.column].ty == row.layout.slots[column].ty
+    }
+
+    /// Writes the next column from a cell of its type; `None` is NULL.
+    #[inline(always)]
     pub fn push_cell(&mut self, cell: Option<&[u8]>) {
         let slot = self.slots[self.column];
         match cell {

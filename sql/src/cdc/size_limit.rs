@@ -31,6 +31,12 @@ impl SizeLimit {
         Some(Self { catalog: Arc::clone(catalog), bytes })
     }
 
+    /// Whether so few stored bytes are within it. No character counts more than twice its UTF-8.
+    #[inline]
+    pub(crate) fn admits(&self, stored_bytes: usize) -> bool {
+        2 * stored_bytes <= self.bytes
+    }
+
     /// Refuses a value that is too large for the column at `position`, if that is captured.
     pub(crate) fn check(&self, table: &Table, position: usize, value: &Value<'_>) -> Result<()> {
         let Some(column) = table.columns().get(position).filter(|column| is_large(column.ty))
@@ -38,8 +44,6 @@ impl SizeLimit {
             return Ok(());
         };
         let bytes = match value {
-            // No character takes more than twice its bytes in UTF-8, so a short text needs no count.
-            Value::Text(text) if 2 * text.len() <= self.bytes => return Ok(()),
             Value::Text(text) => {
                 column.ty.text_length(text) * (1 + usize::from(column.ty.is_national()))
             }

@@ -2,13 +2,13 @@
 
 use std::cmp::Ordering;
 
-use rowtide::types::{Collation, Value};
+use rowtide::types::{Collation, Kind, Value};
 
 use super::frame::{Frame, overwrite};
 use super::run::Run;
 use crate::plan::{Expr, Op, Slot};
-use crate::scalar::{Function, order};
-use crate::syntax::ast::CompareOp;
+use crate::scalar::{Function, on_integers, order};
+use crate::syntax::ast::{BinaryOp, CompareOp};
 use crate::{Error, Result};
 
 /// Where an [`Op::Let`] puts its first operand, in a frame of its own.
@@ -27,8 +27,8 @@ impl Run<'_> {
     }
 
     /// The value of an expression that is already stored somewhere, or else its parts.
-    #[inline]
-    fn peek<'v>(
+    #[inline(always)]
+    pub(super) fn peek<'v>(
         &'v self,
         expr: &'v Expr,
         frame: &'v Frame,
@@ -45,13 +45,42 @@ impl Run<'_> {
     /// Puts the value of `expr`, which does not read `slot`, into it.
     #[inline]
     pub(super) fn compute(&self, slot: Slot, expr: &Expr, frame: &mut Frame) -> Result<()> {
-        let mut place = frame.take(slot);
-        match self.peek(expr, frame) {
-            Ok(value) => overwrite(&mut place, value),
-            Err((op, operands)) => overwrite(&mut place, &self.apply(op, operands, frame)?),
+        match expr {
+            Expr::Slot(from) => frame.copy_slot(slot, *from),
+            Expr::Constant(value) => frame.copy(slot, value),
+            _ if let Some(number) = self.integer(expr, frame) => frame.set_int(slot, number),
+            _ => {
+                let mut place = frame.take(slot);
+                overwrite(&mut place, &self.eval(expr, frame)?);
+                frame.set(slot, place);
+            }
         }
-        frame.set(slot, place);
         Ok(())
+    }
+
+    /// The value of stored integers and operators on them, worked out in registers. `None` for
+    /// anything else, and for an error, which [`eval`](Self::eval) then reports.
+    #[inline(always)]
+    fn integer(&self, expr: &Expr, frame: &Frame) -> Option<i64> {
+        match self.peek(expr, frame) {
+            Ok(value) => value.as_int(),
+            Err((Op::Chain(steps), operands)) => self.integer_chain(steps, operands, frame),
+            Err(_) => None,
+        }
+    }
+
+    fn integer_chain(
+        &self,
+        steps: &[(BinaryOp, Function)],
+        operands: &[Expr],
+        frame: &Frame,
+    ) -> Option<i64> {
+        let mut number = self.integer(&operands[0], frame)?;
+        for ((op, function), operand) in steps.iter().zip(&operands[1..]) {
+            let ty = Some(function.result().ty).filter(|ty| ty.kind() == Kind::Int)?;
+            number = on_integers(*op, number, self.integer(operand, frame)?, ty).ok()?.as_int()?;
+        }
+        Some(number)
     }
 
     /// Sets slots one after another, from expressions that may read them.
@@ -88,6 +117,11 @@ impl Run<'_> {
             (Op::Compare(op, collation), [left, right]) => {
                 match (self.peek(left, frame), self.peek(right, frame)) {
                     (Ok(left), Ok(right)) => compare(left, *op, right, *collation),
+                    _ if let Some(left) = self.integer(left, frame)
+                        && let Some(right) = self.integer(right, frame) =>
+                    {
+                        Some(satisfies(left.cmp(&right), *op))
+                    }
                     _ => compare(
                         &self.eval(left, frame)?,
                         *op,
@@ -99,7 +133,10 @@ impl Run<'_> {
             (Op::And, _) => self.connect(operands, false, frame)?,
             (Op::Or, _) => self.connect(operands, true, frame)?,
             (Op::Not, [operand]) => self.truth(operand, frame)?.map(|holds| !holds),
-            (Op::IsNull, [operand]) => Some(self.eval(operand, frame)?.is_null()),
+            (Op::IsNull, [operand]) => Some(match self.peek(operand, frame) {
+                Ok(value) => value.is_null(),
+                Err((op, operands)) => self.apply(op, operands, frame)?.is_null(),
+            }),
             (Op::IsDistinct(collation), [left, right]) => {
                 Some(order(&self.eval(left, frame)?, &self.eval(right, frame)?, *collation).is_ne())
             }

@@ -6,6 +6,8 @@ use std::ops::Range;
 
 use rowtide::types::Value;
 
+use super::Direction;
+use super::held::{Values, append_sort_key, append_value};
 use crate::plan::{Key, Shadow, Slot};
 use crate::scalar::append_key;
 
@@ -39,32 +41,42 @@ impl<'a> Frame<'a> {
         self.outer.expect("the binder gives out only slots of enclosing queries").get(slot)
     }
 
-    pub(super) fn range(&self, slots: Range<Slot>) -> &[Value<'static>] {
-        &self.values[slots.start - self.first..slots.end - self.first]
+    #[inline]
+    pub(super) fn place(&mut self, slot: Slot) -> &mut Value<'static> {
+        &mut self.values[slot - self.first]
+    }
+
+    #[inline]
+    pub(super) fn set_int(&mut self, slot: Slot, number: i64) {
+        match self.place(slot) {
+            Value::Int(old) => *old = number,
+            place => *place = Value::Int(number),
+        }
     }
 
     #[inline]
     pub(super) fn set(&mut self, slot: Slot, value: Value<'static>) {
-        self.values[slot - self.first] = value;
+        *self.place(slot) = value;
     }
 
     #[inline]
     pub(super) fn take(&mut self, slot: Slot) -> Value<'static> {
-        take(&mut self.values[slot - self.first])
+        take(self.place(slot))
     }
 
     /// Sets a slot, reusing the memory of its last text or bytes.
     #[inline]
     pub(super) fn copy(&mut self, slot: Slot, value: &Value<'_>) {
-        overwrite(&mut self.values[slot - self.first], value);
+        overwrite(self.place(slot), value);
     }
 
     /// Gives one slot the value of another.
     #[inline]
     pub(super) fn copy_slot(&mut self, to: Slot, from: Slot) {
-        let mut place = self.take(to);
-        overwrite(&mut place, self.get(from));
-        self.set(to, place);
+        match self.values.get_disjoint_mut([to - self.first, from.wrapping_sub(self.first)]) {
+            Ok([place, value]) => overwrite(place, value),
+            Err(_) => self.set(to, self.get(from).clone()),
+        }
     }
 
     pub(super) fn clear(&mut self, slots: &[Slot]) {
@@ -78,12 +90,40 @@ impl<'a> Frame<'a> {
         keys.iter().for_each(|part| append_key(self.get(part.slot), part.collation, key));
     }
 
+    /// Sets `key` to bytes that sort as rows do by `keys`.
+    #[inline]
+    pub(super) fn sort_key(&self, keys: &[Key], key: &mut Vec<u8>) {
+        key.clear();
+        for part in keys {
+            let start = key.len();
+            append_sort_key(self.get(part.slot), part.collation, key);
+            if part.direction == Direction::Backward {
+                key[start..].iter_mut().for_each(|byte| *byte = !*byte);
+            }
+        }
+    }
+
+    /// Sets `row` to the values in `slots`, and gives it.
+    #[inline]
+    pub(super) fn save<'r>(&self, slots: &[Slot], row: &'r mut Vec<u8>) -> &'r [u8] {
+        row.clear();
+        slots.iter().for_each(|&slot| append_value(self.get(slot), row));
+        row
+    }
+
+    /// Puts the first values of a saved row into `slots`.
+    #[inline]
+    pub(super) fn restore(&mut self, slots: &[Slot], row: &[u8]) {
+        let mut values = Values(row);
+        slots.iter().for_each(|&slot| values.load(self.place(slot)));
+    }
+
     pub(super) fn take_variables(&mut self, shadows: &[Shadow]) -> Vec<(usize, Value<'static>)> {
         shadows.iter().map(|shadow| (shadow.variable, self.take(shadow.slot))).collect()
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn overwrite(place: &mut Value<'static>, value: &Value<'_>) {
     match (&mut *place, value) {
         (Value::Int(old), Value::Int(new)) => *old = *new,
@@ -98,4 +138,10 @@ pub(super) fn overwrite(place: &mut Value<'static>, value: &Value<'_>) {
 pub(super) fn recycle<T, U>(mut list: Vec<T>) -> Vec<U> {
     list.clear();
     list.into_iter().filter_map(|_| None).collect()
+}
+
+/// The length of a value's text or bytes.
+#[inline]
+pub(super) fn bytes_of(value: &Value<'_>) -> usize {
+    value.as_text().map(str::len).or(value.as_bytes().map(<[u8]>::len)).unwrap_or(0)
 }

@@ -2,8 +2,10 @@
 
 use std::rc::Rc;
 
-use super::buffer::{Buffer, KeySet};
+use arrow_buffer::BooleanBufferBuilder;
+
 use super::frame::Frame;
+use super::held::{Index, IndexBuilder, Record, Sorter, append_value};
 use super::run::{Consumer, Flow, Run, finished};
 use super::subquery::{Memo, exact_key};
 use crate::Result;
@@ -13,22 +15,8 @@ use crate::scalar::append_key;
 /// After so many seeks into a virtual table, a join hashes it.
 const MAX_SLOW_SEEKS: usize = 256;
 
-/// Rows, chained by key in the order in which they came.
-pub(super) struct HashedRows {
-    rows: Buffer,
-    keys: KeySet,
-    /// For each key, its first row and its last.
-    ends: Vec<(usize, usize)>,
-    /// For each row, the next of its key; 0 ends a chain, as no row comes before the first.
-    next: Vec<usize>,
-}
-
-impl HashedRows {
-    fn matching(&self, key: &[u8]) -> impl Iterator<Item = usize> + use<'_> {
-        let first = self.keys.find(key).map(|place| self.ends[place].0);
-        std::iter::successors(first, |&row| Some(self.next[row]).filter(|&next| next != 0))
-    }
-}
+/// A hashed row begins with its place among the rows as they came, in bytes that sort.
+const PLACE_BYTES: usize = size_of::<u64>();
 
 impl Run<'_> {
     pub(super) fn product(&self, inputs: &[Node], frame: &mut Frame, consumer: Consumer) -> Flow {
@@ -58,15 +46,17 @@ impl Run<'_> {
 
     pub(super) fn full_join(&self, join: &FullJoin, frame: &mut Frame, consumer: Consumer) -> Flow {
         let right = self.hash(&join.right, &join.keys, &join.saved, frame)?;
-        let (mut was_matched, mut key) = (vec![false; right.rows.len()], Vec::new());
+        let (mut was_matched, mut key) = (BooleanBufferBuilder::new(right.len()), Vec::new());
+        was_matched.append_n(right.len(), false);
         self.rows(&join.left, frame, &mut |frame| {
             let (known, mut matched) =
                 (self.join_key(&join.keys, |part| &part.probe, frame, &mut key)?, false);
-            for row in right.matching(&key).take_while(|_| known) {
+            for (number, row) in right.get(&key).take_while(|_| known) {
                 self.step()?;
-                right.rows.restore(row, frame, &join.saved);
+                frame.restore(&join.saved, &row[PLACE_BYTES..]);
                 if self.all_hold(&join.conditions, frame)? {
-                    (matched, was_matched[row]) = (true, true);
+                    matched = true;
+                    was_matched.set_bit(number, true);
                     consumer(frame)?;
                 }
             }
@@ -76,12 +66,15 @@ impl Run<'_> {
             frame.clear(&join.saved);
             consumer(frame)
         })?;
-        frame.clear(&join.padded);
-        (0..right.rows.len()).filter(|&row| !was_matched[row]).try_for_each(|row| {
+        // A `MERGE` inserts these, and numbers them, in the order of its source.
+        let mut unmatched = Sorter::new(self.memory());
+        for (_, row) in right.rows().enumerate().filter(|row| !was_matched.get_bit(row.0)) {
             self.step()?;
-            right.rows.restore(row, frame, &join.saved);
-            consumer(frame)
-        })
+            unmatched.push(Record::new(&row[..PLACE_BYTES], &row[PLACE_BYTES..]))?;
+        }
+        drop(right);
+        frame.clear(&join.padded);
+        self.give(unmatched.finish()?.iter().map(|record| record.row), &join.saved, frame, consumer)
     }
 
     pub(super) fn spool(
@@ -117,16 +110,14 @@ impl Run<'_> {
                 });
             }
             (None, _) => {
+                memo.take();
                 let hashed = Rc::new(self.hash(input, &spool.keys, &spool.saved, frame)?);
                 memo.replace(Memo::Hashed(outer, Rc::clone(&hashed)));
                 hashed
             }
         };
-        hashed.matching(&wanted).try_for_each(|row| {
-            self.step()?;
-            hashed.rows.restore(row, frame, &spool.saved);
-            consumer(frame)
-        })
+        let rows = hashed.get(&wanted).map(|(_, row)| &row[PLACE_BYTES..]);
+        self.give(rows, &spool.saved, frame, consumer)
     }
 
     fn hash(
@@ -135,26 +126,23 @@ impl Run<'_> {
         keys: &[Equality],
         saved: &[Slot],
         frame: &mut Frame,
-    ) -> Result<HashedRows> {
-        let (rows, mut key) = (Buffer::new(saved.len()), Vec::new());
-        let mut hashed =
-            HashedRows { rows, keys: KeySet::default(), ends: Vec::new(), next: Vec::new() };
+    ) -> Result<Index> {
+        let (mut rows, mut key, mut row) =
+            (IndexBuilder::new(self.memory()), Vec::new(), Vec::new());
+        let mut place = 0u64;
         finished(self.rows(input, frame, &mut |frame| {
-            let row = hashed.rows.len();
-            hashed.rows.save(frame, saved);
-            hashed.next.push(0);
-            if self.join_key(keys, |part| &part.inner, frame, &mut key)? {
-                match hashed.ends.get_mut(hashed.keys.intern(&key)) {
-                    Some((_, last)) => hashed.next[std::mem::replace(last, row)] = row,
-                    None => hashed.ends.push((row, row)),
-                }
-            }
-            Ok(())
+            self.join_key(keys, |part| &part.inner, frame, &mut key)?;
+            row.clear();
+            row.extend_from_slice(&place.to_be_bytes());
+            saved.iter().for_each(|&slot| append_value(frame.get(slot), &mut row));
+            place += 1;
+            Ok(rows.push(&key, &row)?)
         }))?;
-        Ok(hashed)
+        rows.finish()
     }
 
-    /// Sets `key` from one side of each equality. Gives `false` if a value is NULL, which equals nothing.
+    /// Sets `key` from one side of each equality. Gives `false` at a NULL, which equals nothing, and
+    /// then the key is too short to equal any whole one.
     #[inline]
     fn join_key(
         &self,

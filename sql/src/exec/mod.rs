@@ -2,14 +2,15 @@
 //!
 //! Operators push rows: each writes its columns into the slots of a [`Frame`] and calls its
 //! consumer. Results therefore stream, and a consumer that has enough ends the scans below it.
-//! Only sorts, hash tables, groups, window partitions and buffered writes hold rows in memory.
+//! An operator that must hold rows keeps them in [`held`], within the memory budget.
 
-mod buffer;
+mod change;
 mod columnar;
 mod eval;
 mod external;
 mod frame;
 mod group;
+mod held;
 mod host;
 mod join;
 mod operators;
@@ -30,6 +31,7 @@ pub(crate) use self::external::{
     ContextFunction, Direction, Lookup, Output, Request, VirtualTable,
 };
 use self::frame::Frame;
+use self::held::{Records, Values};
 pub(crate) use self::host::{Access, Catalogs, Home, Homes, Host, Need, Sink, Storage};
 pub(crate) use self::rules::{SqlRules, check_failed};
 pub use self::run::Work;
@@ -48,10 +50,19 @@ pub(crate) struct Outcome {
     /// Variables, by slot, and their new values.
     pub(crate) assigned: Vec<(usize, Value<'static>)>,
     pub(crate) work: Work,
+    /// The rows of a write's `OUTPUT`. It may run again, so they wait until it has committed.
+    output: Option<Records>,
+}
+
+impl Outcome {
+    pub(crate) fn send_output(&self, sink: &mut dyn Sink) -> Result<()> {
+        let mut rows = self.output.iter().flat_map(Records::rows);
+        rows.try_for_each(|row| sink.row(&Vec::from_iter(Values(row))))
+    }
 }
 
 impl Plan {
-    /// Runs a statement. If it fails, it has changed no table.
+    /// Runs a statement. If it fails, it has changed no table. Only a query sends rows to `sink`.
     pub(crate) fn run(
         &self,
         host: &dyn Host,
@@ -60,7 +71,7 @@ impl Plan {
     ) -> Result<Outcome> {
         let setting = self.setting(host);
         if let Body::Write(write) = &self.body {
-            return write::run(write, &setting, storage, &[], sink);
+            return write::run(write, &setting, storage, None);
         }
         let (run, mut frame) =
             (Run::new(&setting, readers(&storage)), Frame::new(0..self.program.slots));
@@ -93,8 +104,8 @@ impl Plan {
         let (Body::Write(write), setting) = (&self.body, self.setting(host)) else {
             return self.run(host, storage, sink);
         };
-        let rows = write::convert_rows(write, rows, types, &setting.context)?;
-        write::run(write, &setting, storage, &rows, sink)
+        let rows = write::convert_rows(write, rows, types, &setting)?;
+        write::run(write, &setting, storage, Some(&rows))
     }
 
     /// The value of an expression.

@@ -1,9 +1,7 @@
 //! Runs an operator: the simple ones here, the others in files of their own.
 
-use rowtide::types::Value;
-
-use super::buffer::KeySet;
 use super::frame::Frame;
+use super::held::{KeySet, Stack};
 use super::run::{Consumer, Flow, Halt, Run, finished};
 use crate::plan::{Assign, Key, Member, Node, Recursion, Shadow, Slot, Step};
 use crate::stack::deeper;
@@ -23,11 +21,9 @@ impl Run<'_> {
                     .try_for_each(|(&slot, value)| self.compute(slot, value, frame))?;
                 consumer(frame)
             }),
-            Node::Supplied(slots) => self.supplied.iter().try_for_each(|row| {
-                self.step()?;
-                slots.iter().zip(row).for_each(|(&slot, value)| frame.copy(slot, value));
-                consumer(frame)
-            }),
+            Node::Supplied(slots) => {
+                self.give(self.supplied.iter().flat_map(|rows| rows.rows()), slots, frame, consumer)
+            }
             Node::Table(scan) => self.scan_table(scan, frame, consumer),
             Node::Virtual(scan) => self.scan_virtual(scan, frame, consumer),
             Node::Product(inputs) => self.product(inputs, frame, consumer),
@@ -36,6 +32,22 @@ impl Run<'_> {
             Node::Set(columns, members) => self.set(columns, members, frame, consumer),
             Node::Recursion(recursion) => self.recursion(recursion, frame, consumer),
             Node::Pipe(input, step) => self.pipe(input, step, frame, consumer),
+        })
+    }
+
+    /// Gives rows that were saved from `slots`.
+    #[inline]
+    pub(super) fn give<'r>(
+        &self,
+        mut rows: impl Iterator<Item = &'r [u8]>,
+        slots: &[Slot],
+        frame: &mut Frame,
+        consumer: Consumer,
+    ) -> Flow {
+        rows.try_for_each(|row| {
+            self.step()?;
+            frame.restore(slots, row);
+            consumer(frame)
         })
     }
 
@@ -53,15 +65,15 @@ impl Run<'_> {
                 consumer(frame)
             }),
             Step::Distinct(keys) => {
-                let (mut seen, mut key) = (KeySet::default(), Vec::new());
+                let (mut seen, mut key) = (KeySet::new(self.memory()), Vec::new());
                 self.rows(input, frame, &mut |frame| {
                     frame.key(keys, &mut key);
-                    if seen.insert(&key) { consumer(frame) } else { Ok(()) }
+                    if seen.insert(&key, &[])? { consumer(frame) } else { Ok(()) }
                 })
             }
             Step::Spool(spool) => self.spool(input, spool, frame, consumer),
             Step::Group(keys, totals) => self.group(input, keys, totals, frame, consumer),
-            Step::Sort(sort) => self.sort(input, sort, None, frame, consumer),
+            Step::Sort(sort) => self.sort(input, sort, usize::MAX, frame, consumer),
             Step::Limit(limit) => self.limit(input, limit, frame, consumer),
             Step::Window(window) => self.window(input, window, frame, consumer),
         }
@@ -79,16 +91,16 @@ impl Run<'_> {
         let removes = |member: &Member| matches!(member.op, SetOp::Except | SetOp::Intersect);
         let (mut sieves, mut key) = (Vec::new(), Vec::new());
         for (place, member) in members.iter().enumerate().filter(|(_, member)| removes(member)) {
-            let mut keys = KeySet::default();
+            let mut keys = KeySet::new(self.memory());
             self.member(member, &slots, frame, &mut |frame| {
                 frame.key(columns, &mut key);
-                keys.insert(&key);
+                keys.insert(&key, &[])?;
                 Ok(())
             })?;
             sieves.push((place, member.op == SetOp::Intersect, keys));
         }
         let last_distinct = members.iter().rposition(|member| member.op != SetOp::UnionAll);
-        let mut seen = KeySet::default();
+        let mut seen = KeySet::new(self.memory());
         for (place, member) in members.iter().enumerate().filter(|(_, member)| !removes(member)) {
             if Some(place) > last_distinct {
                 self.member(member, &slots, frame, consumer)?;
@@ -97,8 +109,8 @@ impl Run<'_> {
             self.member(member, &slots, frame, &mut |frame| {
                 frame.key(columns, &mut key);
                 let mut later = sieves.iter().filter(|sieve| sieve.0 > place);
-                let kept = later.all(|(_, keeps, keys)| keys.find(&key).is_some() == *keeps);
-                if kept && seen.insert(&key) { consumer(frame) } else { Ok(()) }
+                let kept = later.all(|(_, keeps, keys)| keys.get(&key).is_some() == *keeps);
+                if kept && seen.insert(&key, &[])? { consumer(frame) } else { Ok(()) }
             })?;
         }
         Ok(())
@@ -121,21 +133,25 @@ impl Run<'_> {
     /// Rows wait on a stack, so they come in SQL Server's order.
     fn recursion(&self, recursion: &Recursion, frame: &mut Frame, consumer: Consumer) -> Flow {
         let Recursion { anchor, steps, working, columns, max_depth } = recursion;
-        let mut waiting: Vec<(u32, Vec<Value<'static>>)> = Vec::new();
-        let mut give = |member: &Member, depth: u32, waiting: &mut Vec<_>, frame: &mut Frame| {
+        // A waiting row is followed by its depth.
+        let (mut waiting, mut row) = (Stack::new(self.memory()), Vec::new());
+        let mut give = |member: &Member, depth: u32, waiting: &mut Stack, frame: &mut Frame| {
             self.member(member, columns, frame, &mut |frame| {
                 if let Some(limit) = max_depth.filter(|&limit| depth > limit.into()) {
-                    let text = format!("The recursion went deeper than {limit}. Add a condition that ends it, or OPTION (MAXRECURSION n).");
-                    return Err(Error::new(530, text).into());
+                    return Err(too_deep(limit).into());
                 }
-                waiting.push((depth, columns.iter().map(|&slot| frame.get(slot).clone()).collect()));
+                frame.save(columns, &mut row);
+                row.extend_from_slice(&depth.to_ne_bytes());
+                waiting.push(&row)?;
                 consumer(frame)
             })
         };
         give(anchor, 0, &mut waiting, frame)?;
-        while let Some((depth, row)) = waiting.pop() {
+        while let Some(depth) = waiting.pop(|row| {
+            frame.restore(working, row);
+            row.last_chunk().copied().map_or(0, u32::from_ne_bytes)
+        }) {
             self.step()?;
-            working.iter().zip(row).for_each(|(&slot, value)| frame.set(slot, value));
             steps
                 .iter()
                 .try_for_each(|step| give(step, depth.saturating_add(1), &mut waiting, frame))?;
@@ -165,4 +181,9 @@ impl Run<'_> {
     pub(super) fn cast_shadows(&self, shadows: &[Shadow], frame: &mut Frame) -> Result<()> {
         shadows.iter().try_for_each(|shadow| self.compute(shadow.slot, &shadow.initial, frame))
     }
+}
+
+fn too_deep(limit: u16) -> Error {
+    let remedy = "Add a condition that ends it, or OPTION (MAXRECURSION n).";
+    Error::new(530, format!("The recursion went deeper than {limit}. {remedy}"))
 }

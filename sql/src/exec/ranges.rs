@@ -9,6 +9,7 @@ use std::ops::Bound;
 use rowtide::types::{Collation, Kind, Truncation, Type, Value, cast};
 
 use super::frame::Frame;
+use super::held::Values;
 use super::run::Run;
 use crate::Result;
 use crate::plan::{KeyPart, Probe, WILDCARDS};
@@ -18,6 +19,9 @@ use crate::syntax::ast::CompareOp;
 /// Two lists of alternatives are combined only if that gives at most this many, or no more than
 /// one of them has.
 const MAX_COMBINED: usize = 4096;
+
+/// About what the range of one value takes while it is made.
+const RANGE_BYTES: usize = 512;
 
 /// A place between the keys of an index: before or after all that start with `prefix`.
 #[derive(Clone)]
@@ -148,11 +152,19 @@ impl Run<'_> {
                 vec![vec![(*place, KeyRange::starting_with(vec![Value::Null]))]]
             }
             Probe::In(place, query, collation) => {
-                let values = &self.value_set(query, *collation, frame)?.values;
-                let values = (0..values.len()).map(|row| values.get(row, 0).into_owned());
-                values
-                    .filter_map(|value| compared(*place, CompareOp::Eq, value, *collation))
-                    .collect()
+                let set = self.value_set(query, *collation, frame)?;
+                let range = |op, value: Value| compared(*place, op, value.into_owned(), *collation);
+                match (set.keys.few_rows(RANGE_BYTES), set.least_and_most.clone()) {
+                    (Some(rows), _) => rows
+                        .flat_map(Values)
+                        .filter_map(|value| range(CompareOp::Eq, value))
+                        .collect(),
+                    (None, Some((least, most))) => {
+                        let ends = [range(CompareOp::GtEq, least), range(CompareOp::LtEq, most)];
+                        vec![ends.into_iter().flatten().flatten().collect()]
+                    }
+                    (None, None) => Vec::new(),
+                }
             }
             Probe::Any(probes) => {
                 let mut all = Vec::new();
@@ -257,14 +269,16 @@ pub(super) enum Fit<'a> {
     None,
 }
 
+/// Whether a number plainly is a value of `ty`.
+#[inline]
+pub(super) fn holds_integer(ty: Type, number: i64) -> bool {
+    ty == Type::BigInt || (ty == Type::Int && i32::try_from(number).is_ok())
+}
+
 #[inline]
 pub(super) fn fit(value: Value<'_>, ty: Type, collation: Collation) -> Fit<'_> {
     let value = match value {
-        Value::Int(number)
-            if ty == Type::BigInt || (ty == Type::Int && i32::try_from(number).is_ok()) =>
-        {
-            return Fit::Exact(value);
-        }
+        Value::Int(number) if holds_integer(ty, number) => return Fit::Exact(value),
         // A cast would keep the local time, but comparisons go by UTC.
         Value::DateTimeOffset(moment) if ty.kind() != Kind::DateTimeOffset => {
             Value::DateTime(moment.utc())

@@ -4,9 +4,10 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::AddAssign;
 
 use rowtide::types::Value;
-use rowtide::{Cursor, Row, Rows, Scan, Snapshot, Statement, Table};
+use rowtide::{Cursor, Reservation, RowBuffer, RowRef, Rows, Scan, Snapshot, Statement, Table};
 
 use super::frame::Frame;
+use super::held::Records;
 use super::subquery::Memo;
 use super::{Access, Home, Homes, Lookup};
 use crate::plan::Program;
@@ -66,6 +67,14 @@ pub(super) struct Setting<'a> {
     pub(super) context: Context,
 }
 
+impl Setting<'_> {
+    /// Without a session, nothing is held that the text of the expression does not bound.
+    pub(super) fn memory(&self) -> Reservation {
+        let reserve = |lookup: Lookup| lookup.host.store().engine().reserve_memory();
+        self.lookup.map(reserve).unwrap_or_default()
+    }
+}
+
 /// The way to read one home.
 #[derive(Clone, Copy, Default)]
 pub(super) enum Reader<'a> {
@@ -101,7 +110,9 @@ impl<'a> Reader<'a> {
 pub(super) struct Run<'a> {
     pub(super) setting: &'a Setting<'a>,
     readers: Homes<Reader<'a>>,
-    pub(super) supplied: &'a [Vec<Value<'static>>],
+    pub(super) supplied: Option<&'a Records>,
+    /// Memory for the row of a look-up, until its columns are in their slots.
+    pub(super) found: RefCell<RowBuffer>,
     pub(super) onces: Box<[OnceCell<Value<'static>>]>,
     pub(super) memos: Box<[RefCell<Memo>]>,
     /// How many calls of users' functions are under way.
@@ -115,11 +126,11 @@ impl<'a> Run<'a> {
     pub(super) fn new(setting: &'a Setting<'a>, readers: Homes<Reader<'a>>) -> Self {
         let onces = (0..setting.program.onces).map(|_| OnceCell::new()).collect();
         let memos = (0..setting.program.memos).map(|_| RefCell::default()).collect();
-        let (calls, steps, work) = Default::default();
-        Self { setting, readers, supplied: &[], onces, memos, calls, steps, work }
+        let (found, calls, steps, work) = Default::default();
+        Self { setting, readers, supplied: None, found, onces, memos, calls, steps, work }
     }
 
-    pub(super) fn supplying(self, supplied: &'a [Vec<Value<'static>>]) -> Self {
+    pub(super) fn supplying(self, supplied: Option<&'a Records>) -> Self {
         Self { supplied, ..self }
     }
 
@@ -129,6 +140,11 @@ impl<'a> Run<'a> {
             .lookup
             .as_ref()
             .expect("without a session, the binder admits nothing that needs one")
+    }
+
+    /// An empty part of the memory for queries.
+    pub(super) fn memory(&self) -> Reservation {
+        self.setting.memory()
     }
 
     pub(super) fn row_limit(&self) -> Option<u64> {
@@ -158,8 +174,14 @@ impl<'a> Run<'a> {
     }
 
     #[inline]
-    pub(super) fn get(&self, home: Home, table: &Table, key: &[Value<'_>]) -> Result<Option<Row>> {
-        let row = self.read(home, |snapshot| snapshot.get(table, key))?;
+    pub(super) fn get<'r>(
+        &self,
+        home: Home,
+        table: &'r Table,
+        key: &[Value<'_>],
+        buffer: &'r mut RowBuffer,
+    ) -> Result<Option<RowRef<'r>>> {
+        let row = self.read(home, |snapshot| snapshot.get_in(table, key, buffer))?;
         self.count(|work| &mut work.rows_read, row.iter().count());
         Ok(row)
     }

@@ -6,13 +6,14 @@ use arrow_array::ArrayRef;
 use rowtide::types::Value;
 use rowtide::types::arrow::{ColumnBuilder, ColumnReader};
 use rowtide::{RowRef, Scan};
+use smallvec::SmallVec;
 
 use super::frame::Frame;
-use super::ranges::{Fit, KeyRange, fit};
+use super::ranges::{Fit, KeyRange, fit, holds_integer};
 use super::run::{Consumer, Flow, Run};
 use super::{Direction, Output, Request};
 use crate::Result;
-use crate::plan::{Expr, KeyPart, Seek, Slot, TableScan, VirtualScan, locator};
+use crate::plan::{Expr, KeyPart, Seek, Slot, TableScan, VirtualScan};
 
 /// Pages grow from the first size to the second, so a consumer that stops early wastes little.
 const PAGE_ROWS: (usize, usize) = (8, 1024);
@@ -39,23 +40,8 @@ impl Run<'_> {
             Seek::Everything => return self.pages(scan, Scan::all(), frame, consumer),
             Seek::Point(parts, key) => {
                 self.step()?;
-                let row = match (&parts[..], &key[..]) {
-                    ([part], [value]) => match self.key_value(part, value, frame)? {
-                        Some(value) => self.get(scan.home, &scan.table, &[value])?,
-                        None => None,
-                    },
-                    _ => {
-                        let key = parts
-                            .iter()
-                            .zip(key)
-                            .map(|(part, value)| self.key_value(part, value, frame));
-                        match key.collect::<Result<Option<Vec<_>>>>()? {
-                            Some(key) => self.get(scan.home, &scan.table, &key)?,
-                            None => None,
-                        }
-                    }
-                };
-                return row.map_or(Ok(()), |row| give(scan, row.borrowed(), frame, consumer));
+                let found = self.point(scan, parts, key, frame)?;
+                return if found { consumer(frame) } else { Ok(()) };
             }
             Seek::Index(index, parts, probe) => (*index, parts, probe),
         };
@@ -63,8 +49,9 @@ impl Run<'_> {
         for range in directed(self.ranges(probe, parts, frame)?, scan.direction) {
             self.step()?;
             if is_primary && range.is_point(parts) {
-                let row = self.get(scan.home, &scan.table, &range.lower.prefix)?;
-                row.map_or(Ok(()), |row| give(scan, row.borrowed(), frame, consumer))?;
+                if self.load_key(scan, &range.lower.prefix, frame)? {
+                    consumer(frame)?;
+                }
             } else {
                 let [lower, upper] = range.into_bounds();
                 self.pages(
@@ -76,6 +63,39 @@ impl Run<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Loads the row whose primary key has these values, and says whether there is one.
+    #[inline]
+    fn point(
+        &self,
+        scan: &TableScan,
+        parts: &[KeyPart],
+        key: &[Expr],
+        frame: &mut Frame,
+    ) -> Result<bool> {
+        if let ([part], [value]) = (parts, key)
+            && let Ok(&Value::Int(number)) = self.peek(value, frame)
+            && holds_integer(part.ty, number)
+        {
+            return self.load_key(scan, &[Value::Int(number)], frame);
+        }
+        let mut values = SmallVec::<[_; 2]>::new();
+        for (part, value) in parts.iter().zip(key) {
+            let Some(value) = self.key_value(part, value, frame)? else { return Ok(false) };
+            values.push(value);
+        }
+        let buffer = &mut *self.found.borrow_mut();
+        let row = self.get(scan.home, &scan.table, &values, buffer)?;
+        drop(values);
+        row.map_or(Ok(false), |row| load(scan, row, frame).map(|()| true))
+    }
+
+    #[inline]
+    fn load_key(&self, scan: &TableScan, key: &[Value<'_>], frame: &mut Frame) -> Result<bool> {
+        let buffer = &mut *self.found.borrow_mut();
+        let row = self.get(scan.home, &scan.table, key, buffer)?;
+        row.map_or(Ok(false), |row| load(scan, row, frame).map(|()| true))
     }
 
     /// A value of a primary key, in its column's type; `None` if no key can equal it.
@@ -98,7 +118,8 @@ impl Run<'_> {
         while let Some(page) = self.fetch(scan.home, &mut cursor, size)? {
             for row in page.iter() {
                 self.step()?;
-                give(scan, row, frame, consumer)?;
+                load(scan, row, frame)?;
+                consumer(frame)?;
             }
             size = PAGE_ROWS.1.min(size * 4);
         }
@@ -192,15 +213,19 @@ impl Run<'_> {
     }
 }
 
-#[inline]
-fn give(scan: &TableScan, row: RowRef<'_>, frame: &mut Frame, consumer: Consumer) -> Flow {
+/// Puts what is used of a row into its slots.
+#[inline(always)]
+fn load(scan: &TableScan, row: RowRef<'_>, frame: &mut Frame) -> Result<()> {
     for &position in &scan.columns {
-        frame.copy(scan.first + position, &row.value(position)?);
+        row.load(position, frame.place(scan.first + position))?;
     }
     if scan.locates {
-        frame.copy(locator(&scan.table, scan.first), &row.locator().into());
+        frame.copy(scan.locator(), &row.locator().into());
     }
-    consumer(frame)
+    if scan.gives_bytes {
+        frame.copy(scan.bytes(), &row.view().bytes().into());
+    }
+    Ok(())
 }
 
 fn directed(mut ranges: Vec<KeyRange>, direction: Direction) -> Vec<KeyRange> {

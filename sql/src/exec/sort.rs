@@ -1,77 +1,34 @@
 //! `ORDER BY`, `TOP` and `OFFSET`.
 
-use std::cmp::Ordering;
-
 use rowtide::types::Value;
 
-use super::Direction;
-use super::buffer::Buffer;
 use super::frame::Frame;
+use super::held::{Record, Sorter};
 use super::run::{Consumer, Flow, Halt, Run, finished};
-use crate::plan::{Count, Expr, Key, Limit, Node, Slot, Sort, Step};
-use crate::scalar::order;
+use crate::plan::{Count, Expr, Limit, Node, Sort, Step};
 use crate::{Error, Result};
 
-/// A sort under a limit drops the rows beyond it whenever it holds at least this many more.
-const SPARE_ROWS: usize = 4096;
-
-/// Compares the rows of a buffer.
-pub(super) struct RowOrder(Vec<(usize, Key)>);
-
-impl RowOrder {
-    /// `saved` are the buffer's slots, ascending. A key that is not among them is an outer value,
-    /// the same in all rows.
-    pub(super) fn new(keys: &[Key], saved: &[Slot]) -> Self {
-        Self(
-            keys.iter()
-                .filter_map(|key| Some((saved.binary_search(&key.slot).ok()?, *key)))
-                .collect(),
-        )
-    }
-
-    #[inline]
-    pub(super) fn compare(&self, rows: &Buffer, left: usize, right: usize) -> Ordering {
-        let orderings = self.0.iter().map(|(column, key)| {
-            let ordering =
-                order(&rows.get(left, *column), &rows.get(right, *column), key.collation);
-            if key.direction == Direction::Forward { ordering } else { ordering.reverse() }
-        });
-        orderings.into_iter().find(|ordering| ordering.is_ne()).unwrap_or(Ordering::Equal)
-    }
-
-    fn sorted(&self, rows: &Buffer) -> Vec<usize> {
-        let mut places: Vec<usize> = (0..rows.len()).collect();
-        places.sort_by(|&left, &right| self.compare(rows, left, right));
-        places
-    }
-}
-
 impl Run<'_> {
-    /// If `wanted` is given, rows after so many may be left out.
+    /// Rows after the first `wanted` may be left out.
     pub(super) fn sort(
         &self,
         input: &Node,
         sort: &Sort,
-        wanted: Option<usize>,
+        wanted: usize,
         frame: &mut Frame,
         consumer: Consumer,
     ) -> Flow {
-        let (mut rows, by) =
-            (Buffer::new(sort.saved.len()), RowOrder::new(&sort.keys, &sort.saved));
+        let (mut rows, mut key, mut row) =
+            (Sorter::of_first(wanted, self.memory()), Vec::new(), Vec::new());
         self.rows(input, frame, &mut |frame| {
-            rows.save(frame, &sort.saved);
             self.count(|work| &mut work.rows_sorted, 1);
-            if let Some(wanted) = wanted.filter(|&wanted| rows.len() / 2 >= wanted.max(SPARE_ROWS))
-            {
-                rows = rows.select(&by.sorted(&rows)[..wanted]);
+            frame.sort_key(&sort.keys, &mut key);
+            if rows.wants(&key) {
+                rows.push(Record::new(&key, frame.save(&sort.saved, &mut row)))?;
             }
             Ok(())
         })?;
-        by.sorted(&rows).into_iter().try_for_each(|row| {
-            self.step()?;
-            rows.restore(row, frame, &sort.saved);
-            consumer(frame)
-        })
+        self.give(rows.finish()?.iter().map(|record| record.row), &sort.saved, frame, consumer)
     }
 
     pub(super) fn limit(
@@ -101,7 +58,7 @@ impl Run<'_> {
         };
         let flow = match input {
             Node::Pipe(input, Step::Sort(sort)) if limit.ties.is_none() => {
-                self.sort(input, sort, Some(end), frame, &mut limited)
+                self.sort(input, sort, end, frame, &mut limited)
             }
             _ => self.rows(input, frame, &mut limited),
         };

@@ -3,19 +3,19 @@
 
 use std::rc::Rc;
 
+use rowtide::Reservation;
 use rowtide::types::{Collation, Value};
 
-use super::buffer::{Buffer, KeySet};
 use super::eval::compare;
-use super::frame::Frame;
-use super::join::HashedRows;
+use super::frame::{Frame, overwrite};
+use super::held::{Index, KeySet, Numbered, Values, append_value};
 use super::run::{Consumer, Halt, Run, finished};
 use crate::plan::{Slot, Subquery};
 use crate::scalar::{append_key, order};
 use crate::syntax::ast::CompareOp;
 use crate::{Error, Result};
 
-/// A subquery with more distinct outer values than this forgets its answers and starts again.
+/// A subquery with more answers than this, or than fit in memory, forgets them and starts again.
 const MAX_ANSWERS: usize = 1 << 16;
 
 /// What a run remembers for one subquery or spool. Sets and hash tables are large, so only the last
@@ -24,19 +24,18 @@ const MAX_ANSWERS: usize = 1 << 16;
 pub(super) enum Memo {
     #[default]
     Empty,
-    Answers(KeySet, Vec<Value<'static>>),
+    Answers(Numbered, Reservation),
     Set(Vec<u8>, Rc<ValueSet>),
     /// How often a spool has been asked.
     Asked(Vec<u8>, usize),
-    Hashed(Vec<u8>, Rc<HashedRows>),
+    Hashed(Vec<u8>, Rc<Index>),
 }
 
 /// The distinct values of a query.
 pub(super) struct ValueSet {
-    keys: KeySet,
-    /// Without NULL.
-    pub(super) values: Buffer,
-    least_and_most: Option<(Value<'static>, Value<'static>)>,
+    /// Without NULL. The row of each key is its value.
+    pub(super) keys: KeySet,
+    pub(super) least_and_most: Option<(Value<'static>, Value<'static>)>,
     has_null: bool,
 }
 
@@ -54,7 +53,7 @@ impl ValueSet {
         let found = if op == CompareOp::Eq && !value.is_null() {
             let mut key = Vec::new();
             append_key(value, collation, &mut key);
-            self.keys.find(&key).is_some()
+            self.keys.get(&key).is_some()
         } else {
             compare(value, op, least, collation)? || compare(value, op, most, collation)?
         };
@@ -117,29 +116,33 @@ impl Run<'_> {
         {
             return Ok(Rc::clone(set));
         }
-        let mut set = ValueSet {
-            keys: KeySet::default(),
-            values: Buffer::new(1),
-            least_and_most: None,
-            has_null: false,
-        };
-        let mut key = Vec::new();
+        self.memos[query.memo].take();
+        let mut set =
+            ValueSet { keys: KeySet::new(self.memory()), least_and_most: None, has_null: false };
+        let (mut key, mut row) = (Vec::new(), Vec::new());
         self.subquery(query, frame, &mut |frame| {
             let Some(slot) = query.column.filter(|&slot| !frame.get(slot).is_null()) else {
                 set.has_null = true;
                 return Ok(());
             };
+            let value = frame.get(slot);
             key.clear();
-            append_key(frame.get(slot), collation, &mut key);
-            if set.keys.insert(&key) {
-                set.values.save(frame, &[slot]);
+            append_key(value, collation, &mut key);
+            if set.keys.insert(&key, frame.save(&[slot], &mut row))? {
+                match &mut set.least_and_most {
+                    Some((least, _)) if order(value, least, collation).is_lt() => {
+                        overwrite(least, value)
+                    }
+                    Some((_, most)) if order(value, most, collation).is_gt() => {
+                        overwrite(most, value)
+                    }
+                    Some(_) => {}
+                    none => *none = Some((value.clone(), value.clone())),
+                }
             }
             Ok(())
         })?;
-        let values = || (0..set.values.len()).map(|row| set.values.get(row, 0));
-        let least = values().min_by(|a, b| order(a, b, collation)).map(Value::into_owned);
-        let most = values().max_by(|a, b| order(a, b, collation)).map(Value::into_owned);
-        let set = Rc::new(ValueSet { least_and_most: least.zip(most), ..set });
+        let set = Rc::new(set);
         self.memos[query.memo].replace(Memo::Set(outer, Rc::clone(&set)));
         Ok(set)
     }
@@ -158,20 +161,25 @@ impl Run<'_> {
             return work_out();
         }
         let (outer, memo) = (exact_key(frame, &query.outer), &self.memos[query.memo]);
-        if let Memo::Answers(keys, answers) = &*memo.borrow()
-            && let Some(place) = keys.find(&outer)
+        if let Memo::Answers(answers, _) = &*memo.borrow()
+            && let Some(number) = answers.find(&outer)
         {
-            return Ok(answers[place].clone());
+            return Ok(Values(answers.row(number)).next().unwrap_or_default().into_owned());
         }
-        let answer = work_out()?;
+        let (answer, mut row) = (work_out()?, Vec::new());
+        append_value(&answer, &mut row);
         let memo = &mut *memo.borrow_mut();
-        if !matches!(memo, Memo::Answers(keys, _) if keys.len() < MAX_ANSWERS) {
-            *memo = Memo::Answers(KeySet::default(), Vec::new());
+        if !matches!(memo, Memo::Answers(..)) {
+            *memo = Memo::Answers(Numbered::default(), self.memory());
         }
-        if let Memo::Answers(keys, answers) = memo
-            && keys.insert(&outer)
-        {
-            answers.push(answer.clone());
+        if let Memo::Answers(answers, memory) = memo {
+            if answers.len() >= MAX_ANSWERS || !memory.fits(answers.bytes()) {
+                *answers = Numbered::default();
+            }
+            // A function that calls itself may have found the same answer meanwhile.
+            if answers.find(&outer).is_none() {
+                answers.add(&outer, &row);
+            }
         }
         Ok(answer)
     }

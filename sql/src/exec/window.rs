@@ -1,15 +1,16 @@
 //! Window functions. Ranks are given as rows arrive; the others hold one partition at a time.
 
+use std::mem::{replace, swap};
 use std::ops::Range;
 
+use rowtide::Reservation;
 use rowtide::types::Value;
 
 use super::Direction;
-use super::buffer::Buffer;
 use super::frame::Frame;
+use super::held::{Buffer, Record, Records, Values, append_value};
 use super::run::{Consumer, Flow, Run};
-use super::sort::RowOrder;
-use crate::plan::{Node, Window, WindowFunction};
+use crate::plan::{Node, Slot, Window, WindowFunction};
 use crate::scalar::{Accumulator, Aggregate};
 use crate::syntax::ast::{FrameBound, FrameUnit};
 use crate::{Error, Result};
@@ -27,25 +28,25 @@ impl Run<'_> {
         {
             return self.rank(input, window, frame, consumer);
         }
-        let (mut rows, mut next) =
-            (Buffer::new(window.saved.len()), Buffer::new(window.saved.len()));
-        let (mut partition, mut key) = (Vec::new(), Vec::new());
+        // A record's key tells its peers, and its row begins with the function's arguments.
+        let slots: Vec<Slot> = window.arguments.iter().chain(&window.saved).copied().collect();
+        let mut rows = Buffer::new(self.memory());
+        let (mut partition, mut key, mut peers, mut row) = Default::default();
         self.rows(input, frame, &mut |frame| {
             frame.key(&window.partition, &mut key);
-            if key == partition {
-                rows.save(frame, &window.saved);
-                return Ok(());
+            frame.key(&window.order, &mut peers);
+            frame.save(&slots, &mut row);
+            if key != partition {
+                swap(&mut partition, &mut key);
+                let whole = replace(&mut rows, Buffer::new(Reservation::default())).finish()?;
+                self.give_partition(&whole, window, &slots, frame, consumer)?;
+                rows = whole.into_buffer();
+                // The input may still be using this row, which the partition has overwritten.
+                frame.restore(&slots, &row);
             }
-            // Giving the finished partition overwrites this row, which the input may still be using.
-            next.save(frame, &window.saved);
-            self.give_partition(&rows, window, frame, consumer)?;
-            next.restore(0, frame, &window.saved);
-            rows.clear();
-            std::mem::swap(&mut rows, &mut next);
-            std::mem::swap(&mut partition, &mut key);
-            Ok(())
+            Ok(rows.push(Record::new(&peers, &row))?)
         })?;
-        self.give_partition(&rows, window, frame, consumer)
+        self.give_partition(&rows.finish()?, window, &slots, frame, consumer)
     }
 
     fn rank(&self, input: &Node, window: &Window, frame: &mut Frame, consumer: Consumer) -> Flow {
@@ -54,7 +55,7 @@ impl Run<'_> {
         self.rows(input, frame, &mut |frame| {
             frame.key(&window.partition, &mut key);
             if key != partition {
-                std::mem::swap(&mut partition, &mut key);
+                swap(&mut partition, &mut key);
                 (row, rank) = (0, 0);
             }
             row += 1;
@@ -63,7 +64,7 @@ impl Run<'_> {
             } else {
                 frame.key(&window.order, &mut key);
                 if row == 1 || key != peers {
-                    std::mem::swap(&mut peers, &mut key);
+                    swap(&mut peers, &mut key);
                     rank = if let WindowFunction::Rank = window.function { row } else { rank + 1 };
                 }
             }
@@ -74,22 +75,16 @@ impl Run<'_> {
 
     fn give_partition(
         &self,
-        rows: &Buffer,
+        rows: &Records,
         window: &Window,
+        slots: &[Slot],
         frame: &mut Frame,
         consumer: Consumer,
     ) -> Flow {
-        let columns =
-            window.arguments.iter().filter_map(|slot| window.saved.binary_search(slot).ok());
-        let partition = Partition {
-            rows,
-            window,
-            columns: columns.collect(),
-            order: RowOrder::new(&window.order, &window.saved),
-        };
+        let partition = Partition { run: self, rows, window };
         let (mut peers, mut total) = (0..0, None);
         // A frame that only shrinks is summed from the end, where it only grows.
-        let mut from_the_end = match (&window.function, window.frame.start, window.frame.end) {
+        let from_the_end = match (&window.function, window.frame.start, window.frame.end) {
             (WindowFunction::Aggregate(aggregate), start, FrameBound::UnboundedFollowing)
                 if start != FrameBound::UnboundedPreceding =>
             {
@@ -103,14 +98,16 @@ impl Run<'_> {
                 peers = partition.peers_from(row);
             }
             let seen = partition.frame(row, &peers);
-            let value = match (&window.function, &mut from_the_end) {
-                (_, Some(totals)) => totals[seen.start].clone(),
+            let value = match (&window.function, &from_the_end) {
+                (_, Some(totals)) => {
+                    first_value(totals.get(rows.len() - seen.start).row).into_owned()
+                }
                 (WindowFunction::Aggregate(aggregate), _) => {
                     partition.total(aggregate, seen, &mut total)?
                 }
                 _ => partition.positional(row, &peers, seen)?.into_owned(),
             };
-            rows.restore(row, frame, &window.saved);
+            frame.restore(slots, rows.get(row).row);
             frame.set(window.result, value);
             consumer(frame)?;
         }
@@ -118,22 +115,24 @@ impl Run<'_> {
     }
 }
 
-struct Partition<'a> {
-    rows: &'a Buffer,
-    window: &'a Window,
-    /// Where the function's arguments are in `rows`.
-    columns: Vec<usize>,
-    order: RowOrder,
+fn first_value(row: &[u8]) -> Value<'_> {
+    Values(row).next().unwrap_or_default()
 }
 
-impl Partition<'_> {
+struct Partition<'a, 'r> {
+    run: &'a Run<'r>,
+    rows: &'a Records,
+    window: &'a Window,
+}
+
+impl Partition<'_, '_> {
     fn argument(&self, row: usize, place: usize) -> Value<'_> {
-        self.rows.get(row, self.columns[place])
+        Values(self.rows.get(row).row).nth(place).unwrap_or_default()
     }
 
     /// The rows from `first` on that the window's order does not tell from it.
     fn peers_from(&self, first: usize) -> Range<usize> {
-        let differs = |&row: &usize| self.order.compare(self.rows, first, row).is_ne();
+        let differs = |&row: &usize| self.rows.get(row).key != self.rows.get(first).key;
         first..(first + 1..self.rows.len()).find(differs).unwrap_or(self.rows.len())
     }
 
@@ -214,20 +213,24 @@ impl Partition<'_> {
         last.insert((seen, accumulator)).1.value()
     }
 
-    /// For each row, and one past the last, the total from there to the end.
-    fn suffix_totals(&self, aggregate: &Aggregate) -> Result<Vec<Value<'static>>> {
+    /// The totals of the last none, one, two and so on of the rows.
+    fn suffix_totals(&self, aggregate: &Aggregate) -> Result<Records> {
+        let (mut totals, mut bytes) = (Buffer::new(self.run.memory()), Vec::new());
         let mut accumulator = aggregate.start();
-        let mut totals = vec![accumulator.value()?];
-        for row in (0..self.rows.len()).rev() {
-            self.add(&mut accumulator, row)?;
-            totals.push(accumulator.value()?);
+        for row in (0..=self.rows.len()).rev() {
+            if row < self.rows.len() {
+                self.add(&mut accumulator, row)?;
+            }
+            bytes.clear();
+            append_value(&accumulator.value()?, &mut bytes);
+            totals.push_row(&bytes)?;
         }
-        totals.reverse();
-        Ok(totals)
+        totals.finish()
     }
 
     fn add(&self, accumulator: &mut Accumulator, row: usize) -> Result<()> {
-        let value = self.columns.first().map(|&column| self.rows.get(row, column));
+        self.run.step()?;
+        let value = self.window.arguments.first().map(|_| self.argument(row, 0));
         accumulator.add(value.as_slice())
     }
 }

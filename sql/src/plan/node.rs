@@ -63,7 +63,7 @@ pub(crate) struct Key {
     pub(crate) direction: Direction,
 }
 
-/// Reads a stored table. Column `i` is slot `first + i`; the row's locator follows the columns.
+/// Reads a stored table. Column `i` is slot `first + i`; the row's locator and its bytes follow.
 pub(crate) struct TableScan {
     pub(crate) home: Home,
     pub(crate) table: Table,
@@ -72,6 +72,8 @@ pub(crate) struct TableScan {
     pub(crate) columns: Vec<usize>,
     /// Whether the locator is used.
     pub(crate) locates: bool,
+    /// Whether the row's bytes are used.
+    pub(crate) gives_bytes: bool,
     pub(crate) seek: Seek,
     pub(crate) direction: Direction,
 }
@@ -79,6 +81,22 @@ pub(crate) struct TableScan {
 /// The slot of the bytes by which a statement finds a stored row again.
 pub(crate) fn locator(table: &Table, first: Slot) -> Slot {
     first + table.columns().len()
+}
+
+impl TableScan {
+    /// How many slots it has beside those of the columns.
+    pub(crate) const EXTRA_SLOTS: usize = 2;
+
+    #[inline]
+    pub(crate) fn locator(&self) -> Slot {
+        locator(&self.table, self.first)
+    }
+
+    /// The slot of the row as it is stored.
+    #[inline]
+    pub(crate) fn bytes(&self) -> Slot {
+        self.locator() + 1
+    }
 }
 
 /// Which rows a scan visits. It may visit too many: the conditions are tested on each all the same.
@@ -381,7 +399,7 @@ impl Node {
     fn add_own_writes(&self, slots: &mut Slots) {
         match self {
             Self::Values(columns, _) | Self::Supplied(columns) => slots.extend(columns),
-            Self::Table(scan) => slots.extend(scan.first..=locator(&scan.table, scan.first)),
+            Self::Table(scan) => slots.extend(scan.first..=scan.bytes()),
             Self::Virtual(scan) => slots.extend((scan.first..).take(scan.table.columns().len())),
             Self::Set(columns, _) => slots.extend(columns.iter().map(|key| key.slot)),
             Self::Recursion(node) => slots.extend(node.working.iter().chain(&node.columns)),

@@ -34,7 +34,7 @@ pub(crate) struct Shadow {
 }
 
 /// `INSERT`, `UPDATE`, `DELETE`, `MERGE` or `SELECT INTO`: each input row gets the first change
-/// whose condition holds.
+/// whose conditions hold.
 pub(crate) struct Write {
     /// The statement's keyword, for messages.
     pub(crate) verb: &'static str,
@@ -45,6 +45,10 @@ pub(crate) struct Write {
     pub(crate) supplied: Vec<Type>,
     /// Where the input gives the stored row; NULL if it has none.
     pub(crate) locator: Option<Slot>,
+    /// Where it gives that row's bytes, if they spare the engine a look-up.
+    pub(crate) current: Option<Slot>,
+    /// Where it gives the bytes of the row that each [`Origin::Cell`] is in, and that row's table.
+    pub(crate) copied: Option<(Slot, Table)>,
     /// Column `i` of the new row is slot `new.start + i`.
     pub(crate) new: Range<Slot>,
     pub(crate) changes: Vec<Change>,
@@ -73,13 +77,26 @@ pub(crate) enum Repeats {
 }
 
 pub(crate) struct Change {
-    pub(crate) condition: Option<Expr>,
+    pub(crate) conditions: Vec<Expr>,
     pub(crate) verb: Verb,
     /// `SET @v = ..`, computed before the columns.
     pub(crate) variables: Vec<(Slot, Expr)>,
-    /// Columns, by position, and their new values.
+    /// Columns, by position, and their new values. Optimizing leaves only those that must be put
+    /// into the new row's slots.
     pub(crate) values: Vec<(usize, Expr)>,
     pub(crate) rules: RowRules,
+    /// The columns that the engine is given, ascending, and where each comes from. Optimizing
+    /// fills them in.
+    pub(crate) columns: Vec<usize>,
+    pub(crate) origins: Vec<Origin>,
+}
+
+/// Where a column's new value is when its row is written.
+pub(crate) enum Origin {
+    /// In a slot, a constant or a variable.
+    Value(Expr),
+    /// In the [copied](Write::copied) row, at this position.
+    Cell(usize),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -143,11 +160,25 @@ impl Verb {
     }
 }
 
+impl Destination {
+    pub(crate) fn column_type(&self, position: usize) -> Type {
+        match self {
+            Self::Existing(table) => table.columns()[position].ty,
+            Self::New(definition) => definition.columns[position].ty,
+        }
+    }
+}
+
 impl Change {
+    pub(crate) fn new(verb: Verb, values: Vec<(usize, Expr)>, rules: RowRules) -> Self {
+        let (conditions, variables, columns, origins) = Default::default();
+        Self { conditions, verb, variables, values, rules, columns, origins }
+    }
+
     /// What is computed to decide whether and how a row changes.
     pub(crate) fn deciding_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         let values = self.variables.iter_mut().chain(&mut self.values).map(|value| &mut value.1);
-        self.condition.iter_mut().chain(values)
+        self.conditions.iter_mut().chain(values)
     }
 
     /// Whether it gives a stored row another value, or may, in the column at `position`.

@@ -54,7 +54,7 @@ pub(super) fn fit_float(number: f64, ty: Type) -> Result<Value<'static>> {
 }
 
 #[inline]
-pub(super) fn integer(op: BinaryOp, left: i64, right: i64, ty: Type) -> Result<Value<'static>> {
+pub(crate) fn integer(op: BinaryOp, left: i64, right: i64, ty: Type) -> Result<Value<'static>> {
     let result = match op {
         BinaryOp::Add => left.checked_add(right),
         BinaryOp::Subtract => left.checked_sub(right),

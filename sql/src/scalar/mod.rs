@@ -32,6 +32,7 @@ pub(crate) use arithmetic::{bit_not, negate, operator};
 pub(crate) use comparison::{Comparison, append_key, check_comparable, order};
 pub(crate) use conversion::Conversion;
 pub(crate) use convert::{OnFailure, convert, parse};
+pub(crate) use exact::integer as on_integers;
 pub(crate) use function::Function;
 pub(crate) use functions::{at_time_zone, date_function, function};
 pub(crate) use like::like;

@@ -1,6 +1,6 @@
 //! A session's three homes for tables, and its transaction over them.
 //!
-//! Temporary tables and table variables live in two in-memory engines of the session's own, opened
+//! Temporary tables and table variables live in two private engines of the session's own, opened
 //! on first use, so keys, identities and constraints work in them as in the store. Temporary tables
 //! take part in the session's transaction; table variables never do, so `ROLLBACK` leaves them.
 //!
@@ -9,6 +9,7 @@
 
 use std::sync::Arc;
 
+use rowtide::env::MemoryFileSystem;
 use rowtide::log::LogPosition;
 use rowtide::{
     Background, Catalog, Engine, EngineError, Isolation, Options, Savepoint, Transaction,
@@ -19,7 +20,7 @@ use crate::exec::{Access, Homes, Need, SqlRules, Storage};
 use crate::syntax::ast::IsolationLevel;
 use crate::{Error, Result};
 
-/// The working memory of each of a session's own engines. Their tables' rows come on top of it.
+/// The working memory of each of a session's own engines. Further rows go to scratch files.
 const LOCAL_BUDGET_BYTES: usize = 32 << 20;
 
 /// What a statement needs of each home.
@@ -47,14 +48,16 @@ pub(super) struct Transactions {
     variables: Option<Engine>,
 }
 
-fn opened(engine: &mut Option<Engine>) -> Result<&Engine> {
+fn opened<'a>(engine: &'a mut Option<Engine>, state: &State) -> Result<&'a Engine> {
     match engine {
         Some(engine) => Ok(engine),
         None => {
+            let overflow = Arc::clone(&state.store.engine().options().file_system);
             let options = Options {
+                file_system: Arc::new(MemoryFileSystem::overflowing_to(overflow)),
                 background: Background::Inline,
                 memory_budget_bytes: LOCAL_BUDGET_BYTES,
-                ..Options::in_memory()
+                ..Options::default()
             };
             let new = Engine::open("tempdb", options)?;
             // Nothing captures these tables, so their log need only last until they are flushed.
@@ -103,8 +106,8 @@ impl Transactions {
         }
     }
 
-    pub(super) fn open_temporaries(&mut self) -> Result<()> {
-        opened(&mut self.temporaries).map(drop)
+    pub(super) fn open_temporaries(&mut self, state: &State) -> Result<()> {
+        opened(&mut self.temporaries, state).map(drop)
     }
 
     /// Lets the next statement see what has been committed since the last.
@@ -145,7 +148,7 @@ impl Transactions {
 
         if is_open && homes.temporary == Need::Write && self.in_temporaries.is_none() {
             self.in_temporaries =
-                Some(opened(&mut self.temporaries)?.begin(Isolation::ReadCommitted)?);
+                Some(opened(&mut self.temporaries, state)?.begin(Isolation::ReadCommitted)?);
         }
         let pins_view = holds_reads || level == IsolationLevel::Snapshot;
         let joins = homes.store == Need::Write || homes.store == Need::Read && pins_view;
@@ -160,7 +163,7 @@ impl Transactions {
                 if need == Need::Nothing {
                     return Ok(None);
                 }
-                Ok(Some(opened(engine)?.begin(Isolation::ReadCommitted)?))
+                Ok(Some(opened(engine, state)?.begin(Isolation::ReadCommitted)?))
             };
             let mut temporary =
                 if in_temporaries.is_some() { None } else { begin(temporaries, homes.temporary)? };
@@ -214,7 +217,7 @@ impl Transactions {
         state: &State,
         work: impl FnMut(&mut Transaction) -> Result<T>,
     ) -> Result<T> {
-        let engine = opened(&mut self.temporaries)?;
+        let engine = opened(&mut self.temporaries, state)?;
         match &mut self.in_temporaries {
             Some(tx) => atomically(tx, work),
             none if state.transaction_count > 0 => {
@@ -226,9 +229,10 @@ impl Transactions {
 
     pub(super) fn write_variables<T>(
         &mut self,
+        state: &State,
         work: impl FnMut(&mut Transaction) -> Result<T>,
     ) -> Result<T> {
-        Ok(opened(&mut self.variables)?.write(Isolation::ReadCommitted, work)?.value)
+        Ok(opened(&mut self.variables, state)?.write(Isolation::ReadCommitted, work)?.value)
     }
 
     pub(super) fn save(&mut self, name: String) {

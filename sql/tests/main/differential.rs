@@ -220,3 +220,54 @@ fn joins_find_what_nested_loops_find() {
         assert_eq!(answer(&mut session, &optimized), answer(&mut session, &naive), "{optimized}");
     }
 }
+
+#[test]
+fn a_merge_that_writes_as_it_reads_does_what_one_that_reads_first_does() {
+    let mut generator = Generator(Rng::with_seed(4));
+    let mut session = tables(&mut generator, 24);
+    session
+        .execute("SELECT * INTO source FROM plain CREATE UNIQUE INDEX n ON source (n)", ())
+        .unwrap();
+    session.execute("UPDATE source SET n += 12, s = c, d = -d", ()).unwrap();
+    let mut streamed = 0;
+    for _ in 0..200 {
+        let target = generator.pick(&["keyed", "plain"]);
+        let (source, on) = generator.pick(&[
+            ("source", "g.n = f.n"),
+            ("source", "g.n = f.n AND g.a = f.a AND g.b = f.b"),
+            ("source", "g.n = f.n AND g.s >= 'a'"),
+            ("source", "g.s = f.s"),
+            ("(SELECT s, MIN(n) n, MIN(a) a, MIN(b) b, MIN(c) c, MIN(d) d FROM source GROUP BY s)", "g.s = f.s"),
+            ("(SELECT c, MIN(n) n, MIN(a) a, MIN(b) b, MIN(s) s, MIN(d) d FROM source GROUP BY c)", "g.c = f.c"),
+        ]);
+        let clauses = [
+            generator.pick(&[
+                "WHEN MATCHED THEN UPDATE SET s = f.s, c = f.c, d = f.d",
+                "WHEN MATCHED AND f.a > 0 THEN DELETE WHEN MATCHED THEN UPDATE SET d = f.d, t = NULL",
+                "WHEN MATCHED THEN UPDATE SET s = 'b'",
+                "WHEN MATCHED THEN UPDATE SET n = g.n + 1",
+            ]),
+            generator.pick(&[
+                "",
+                "WHEN NOT MATCHED THEN INSERT (n, a, b, s, c, d) VALUES (f.n, f.a, f.b, f.s, f.c, f.d)",
+                "WHEN NOT MATCHED THEN INSERT (n, a, b, s) VALUES (f.n + 1, f.a, f.b, 'az')",
+            ]),
+            generator.pick(&["", "", "WHEN NOT MATCHED BY SOURCE THEN UPDATE SET x = 0x07"]),
+        ];
+        // Nothing is known of a union's rows.
+        let opaque =
+            format!("(SELECT * FROM {source} u UNION ALL SELECT * FROM {source} u WHERE 1 = 0)");
+        let [direct, held] = [source, &opaque].map(|source| {
+            let merge = format!("MERGE {target} g USING {source} f ON {on} {};", clauses.join(" "));
+            session.take_work();
+            let outcome = session.execute(&format!("BEGIN TRAN {merge}"), ());
+            streamed += u32::from(outcome.is_ok() && session.take_work().rows_buffered == 0);
+            let rows =
+                answer(&mut session, &format!("SELECT * FROM {target} ORDER BY n, a, b, s, c, d"));
+            session.execute("IF @@TRANCOUNT > 0 ROLLBACK", ()).unwrap();
+            (merge, outcome.map(drop).map_err(|error| error.number()), rows)
+        });
+        assert_eq!((direct.1, direct.2), (held.1, held.2), "{}", direct.0);
+    }
+    assert!(streamed > 40, "only {streamed} wrote as they read");
+}

@@ -4,6 +4,7 @@ mod cdc;
 mod differential;
 mod feeds;
 mod golden;
+mod memory;
 mod plans;
 mod security;
 mod session;

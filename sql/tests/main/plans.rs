@@ -157,6 +157,13 @@ fn change_tables_seek_and_keep_their_order() {
 #[test]
 fn rows_are_held_back_only_if_the_statement_could_meet_its_own_writes() {
     let (_store, mut session) = depot();
+    session.execute("CREATE TABLE copy (id int PRIMARY KEY, n int)", ()).unwrap();
+    let merge = |source: &str, matched: &str, inserted: &str| {
+        format!(
+            "DELETE copy MERGE copy USING {source} s ON copy.id = {matched}
+             WHEN MATCHED THEN UPDATE SET n = 1 WHEN NOT MATCHED THEN INSERT VALUES ({inserted}, 0);"
+        )
+    };
     for (buffered, sql) in [
         (0, "UPDATE item SET bin += 1"),
         (0, "UPDATE i SET name = h.name FROM item i JOIN heap h ON h.id = i.id"),
@@ -164,6 +171,11 @@ fn rows_are_held_back_only_if_the_statement_could_meet_its_own_writes() {
         (ROWS, "UPDATE item SET id = -id"),
         (ROWS, "INSERT heap SELECT * FROM heap"),
         (0, "INSERT heap SELECT id, bin, slot, name FROM item"),
+        (0, &merge("item", "s.id", "s.id")),
+        (0, &merge("(SELECT id FROM heap WHERE id > 0 GROUP BY id)", "s.id", "s.id")),
+        (ROWS, &merge("(SELECT id FROM heap WHERE id > 0 UNION SELECT 1)", "s.id", "s.id")),
+        (ROWS, &merge("item", "-s.id", "s.id")),
+        (ROWS, &merge("item", "s.id", "s.id + 1")),
         (0, "DELETE item"),
     ] {
         assert_eq!(work(&mut session, sql).rows_buffered, buffered, "{sql}");

@@ -122,13 +122,7 @@ impl Binder<'_> {
         rules.identity = generated.filter(|position| {
             rules.exprs().any(|rule| rule.reads(|slot| slot == target.new.start + position))
         });
-        Ok(Change {
-            condition: None,
-            verb: Verb::Insert,
-            variables: Vec::new(),
-            values: given,
-            rules,
-        })
+        Ok(Change::new(Verb::Insert, given, rules))
     }
 
     pub(super) fn updating(
@@ -195,13 +189,12 @@ impl Binder<'_> {
             .map(|(position, (new, old))| if is_new(position, &new) { new } else { old })
             .collect();
         let rules = self.rules(target, row, Some(changed), scope)?;
-        Ok(Change { condition: None, verb: Verb::Update, variables, values, rules })
+        Ok(Change { variables, ..Change::new(Verb::Update, values, rules) })
     }
 
     pub(super) fn deletion(&mut self, target: &Target, scope: Scope) -> Result<Change> {
         self.permit(target, Permission::Delete, &[], scope)?;
-        let (variables, values, rules) = Default::default();
-        Ok(Change { condition: None, verb: Verb::Delete, variables, values, rules })
+        Ok(Change::new(Verb::Delete, Vec::new(), RowRules::default()))
     }
 
     /// Binds the table's rules over the slots of `row`. An update tests only the constraints that

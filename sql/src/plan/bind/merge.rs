@@ -1,15 +1,17 @@
 //! `MERGE`: a join of source and target, and a change for each kind of pair.
 
-use rowtide::types::Value;
+use rowtide::types::{Type, Value};
 
 use super::change::Given;
+use super::draft::{Draft, Pairing};
 use super::from::add_relation;
 use super::statement::Bound;
 use super::target::Target;
-use super::write::Draft;
 use super::{Binder, Relation, Scope};
-use crate::plan::{Change, Expr, Op, Repeats};
-use crate::syntax::ast::{self, MergeAction, MergeMatch};
+use crate::exec::Direction;
+use crate::plan::optimize::is_unique;
+use crate::plan::{Change, Expr, Key, Node, Op, Repeats, Slots, Verb};
+use crate::syntax::ast::{self, CompareOp, MergeAction, MergeMatch};
 use crate::{Error, Result};
 
 impl Binder<'_> {
@@ -30,7 +32,9 @@ impl Binder<'_> {
             .into_iter()
             .try_for_each(|relation| add_relation(&mut relations, relation))?;
         relations[1..].iter_mut().filter(|_| lacks_source).for_each(Relation::make_nullable);
-        let on = vec![self.condition(&merge.on, scope.over(&relations))?];
+        let on = self.condition(&merge.on, scope.over(&relations))?.into_conjuncts();
+        let (columns, keys) = links(&on, &target, &source.node.writes());
+        let is_one_to_one = matches!(stored, Node::Table(_)) && is_unique(&source.node, &keys);
 
         // An outer join leaves this NULL, as it does the target's locator.
         let has_source = self.slot();
@@ -44,7 +48,7 @@ impl Binder<'_> {
         let mut changes = Vec::new();
         for clause in &merge.clauses {
             let (locator, has_source) = (Expr::Slot(target.locator()), Expr::Slot(has_source));
-            let (visible, mut tests) = match clause.when {
+            let (visible, mut conditions) = match clause.when {
                 MergeMatch::Matched if lacks_source => {
                     (&relations[..], vec![locator.not_null(), has_source])
                 }
@@ -56,20 +60,19 @@ impl Binder<'_> {
                     (&relations[..1], vec![has_source.under(Op::IsNull)])
                 }
             };
-            tests.extend(self.conditions(clause.condition.as_ref(), scope.over(visible))?);
+            conditions.extend(self.conditions(clause.condition.as_ref(), scope.over(visible))?);
             let change = self.merge_action(&target, &clause.action, scope.over(visible))?;
-            changes.push(Change { condition: Some(Expr::Apply(Op::And, tests)), ..change });
+            changes.push(Change { conditions, ..change });
         }
-        let (supplied, top, shadows) = Default::default();
+        let is_apart = is_one_to_one
+            && columns
+                .iter()
+                .zip(&keys)
+                .all(|(&column, key)| keeps_link(&changes, &target, column, key));
         let draft = Draft {
-            verb: "MERGE",
-            target,
-            input,
-            supplied,
-            changes,
-            repeats: Repeats::Refused,
-            top,
-            shadows,
+            pairing: Some(if is_apart { Pairing::Apart } else { Pairing::MayMeet }),
+            repeats: if is_one_to_one { Repeats::Impossible } else { Repeats::Refused },
+            ..Draft::new(target, input, changes)
         };
         self.write(draft, merge.top.as_ref(), &merge.outputs, scope.over(&relations[1..]))
     }
@@ -99,6 +102,34 @@ impl Binder<'_> {
             MergeAction::Delete => self.deletion(target, scope),
         }
     }
+}
+
+/// The columns of the target that `on` equates with columns of the source, and those columns. If
+/// the source is unique in them, no stored row is matched twice.
+fn links(on: &[Expr], target: &Target, source: &Slots) -> (Vec<usize>, Vec<Key>) {
+    let link = |sides| match sides {
+        (&Expr::Slot(own), CompareOp::Eq, &Expr::Slot(slot), collation)
+            if target.old.contains(&own) && source.contains(&slot) =>
+        {
+            Some((own - target.old.start, Key { slot, collation, direction: Direction::Forward }))
+        }
+        _ => None,
+    };
+    on.iter().flat_map(Expr::as_comparisons).filter_map(link).unzip()
+}
+
+/// Whether every row that is written has, in `column`, what it had or else its source row's `key`.
+fn keeps_link(changes: &[Change], target: &Target, column: usize, key: &Key) -> bool {
+    let definition = target.definition(column);
+    let is_stored = definition.computed.is_none() && definition.ty != Type::RowVersion;
+    let copies_key = |(position, value): &(usize, Expr)| {
+        *position == column && value.same(&Expr::Slot(key.slot))
+    };
+    is_stored
+        && changes.iter().all(|change| match change.verb {
+            Verb::Insert => change.values.iter().any(copies_key),
+            Verb::Update | Verb::Delete => !change.updates(column, target.new.start),
+        })
 }
 
 fn check_clauses(clauses: &[ast::MergeClause]) -> Result<()> {

@@ -70,7 +70,7 @@ impl Binder<'_> {
 
     fn stored(&mut self, home: Home, table: &Table, scope: Scope) -> Result<(Node, Relation)> {
         self.premises.needs[home] = self.premises.needs[home].max(Need::Read);
-        let slots = self.slots(table.columns().len() + 1);
+        let slots = self.slots(table.columns().len() + TableScan::EXTRA_SLOTS);
         let (first, caller) = (slots.start, scope.caller()?.clone());
         let mut relation = Relation::of_columns(definitions(table), slots).of_object(table.name());
         relation.stored.push(self.scans.len());
@@ -82,6 +82,7 @@ impl Binder<'_> {
             first,
             columns: Vec::new(),
             locates: false,
+            gives_bytes: false,
             seek,
             direction,
         };

@@ -3,7 +3,6 @@
 use super::change::{Given, into_column};
 use super::scope::Column;
 use super::target::Target;
-use super::write::Draft;
 use super::{Binder, Relation, Scope};
 use crate::exec::ResultColumn;
 use crate::plan::{Change, Output, Slots, Verb};
@@ -76,7 +75,7 @@ impl Binder<'_> {
                 .zip(&positions)
                 .map(|(item, &place)| into_column(item.1, into.definition(place)));
             let values = values.collect::<Result<_>>()?;
-            let draft: Draft = self.supplied(into, positions, scope)?;
+            let draft = self.supplied(into, positions, scope)?;
             output.to_table = Some((values, Box::new(self.finish_write(draft, None))));
         }
         let mut read = Slots::new();

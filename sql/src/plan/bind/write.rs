@@ -1,48 +1,18 @@
-//! `INSERT`, `UPDATE`, `DELETE` and `SELECT INTO`, and what they share with `MERGE`.
-
-use rowtide::types::Type;
-use rowtide::{ColumnDef, IdentityInsert, IndexKind, TableDef};
+//! `INSERT`, `UPDATE` and `DELETE`.
 
 use super::change::{Given, into_column};
+use super::draft::Draft;
 use super::from::Source;
 use super::query::Rows;
 use super::statement::Bound;
 use super::target::Target;
-use super::{Binder, Relation, Scope, Typed};
-use crate::exec::{Home, Need};
-use crate::plan::optimize::{hoist, optimize};
-use crate::plan::{
-    Body, Change, Count, Destination, Expr, Node, Output, Repeats, Seek, Shadow, Slots, Verb, Write,
-};
-use crate::syntax::ast::{self, InsertSource, ObjectName};
-use crate::{Error, Result, ddl};
+use super::{Binder, Relation, Scope};
+use crate::plan::{Change, Expr, Node, Repeats};
+use crate::syntax::ast::{self, InsertSource};
+use crate::{Error, Result};
 
 /// Rows in the `VALUES` of an `INSERT`; SQL Server allows a thousand.
 const MAX_INSERTED_ROWS: usize = 1 << 20;
-
-/// A statement that writes, before its `OUTPUT` is bound and its input optimized.
-pub(super) struct Draft {
-    pub(super) verb: &'static str,
-    pub(super) target: Target,
-    pub(super) input: Node,
-    pub(super) supplied: Vec<Type>,
-    pub(super) changes: Vec<Change>,
-    pub(super) repeats: Repeats,
-    pub(super) top: Option<Count>,
-    pub(super) shadows: Vec<Shadow>,
-}
-
-impl Draft {
-    pub(super) fn new(target: Target, input: Node, change: Change) -> Self {
-        let (supplied, top, shadows) = Default::default();
-        let (verb, repeats) = (change.verb.name(), Repeats::Impossible);
-        Self { verb, target, input, supplied, changes: vec![change], repeats, top, shadows }
-    }
-
-    fn is_merge(&self) -> bool {
-        self.repeats == Repeats::Refused
-    }
-}
 
 impl Binder<'_> {
     pub(super) fn insert(&mut self, insert: &ast::Insert, scope: Scope) -> Result<Bound> {
@@ -77,7 +47,12 @@ impl Binder<'_> {
             }
         };
         let change = self.insertion(&target, given, scope)?;
-        self.write(Draft::new(target, input, change), insert.top.as_ref(), &insert.outputs, scope)
+        self.write(
+            Draft::new(target, input, vec![change]),
+            insert.top.as_ref(),
+            &insert.outputs,
+            scope,
+        )
     }
 
     fn inserted_values(
@@ -122,7 +97,7 @@ impl Binder<'_> {
         let slots = self.slots(positions.len());
         let given = positions.into_iter().zip(slots.clone().map(Expr::Slot)).collect();
         let change = self.insertion(&target, given, scope)?;
-        Ok(Draft { supplied, ..Draft::new(target, Node::Supplied(slots.collect()), change) })
+        Ok(Draft { supplied, ..Draft::new(target, Node::Supplied(slots.collect()), vec![change]) })
     }
 
     pub(super) fn update(&mut self, update: &ast::Update, scope: Scope) -> Result<Bound> {
@@ -171,184 +146,6 @@ impl Binder<'_> {
             if matches!(node, Node::Table(_)) { Repeats::Impossible } else { Repeats::Skipped };
         let input = node.filtered(self.conditions(filter, scope.over(&relations))?);
         relations.remove(place);
-        Ok((Draft { repeats, ..Draft::new(target, input, change) }, relations))
-    }
-
-    /// `scope` holds the tables beside the target that `OUTPUT` can see.
-    pub(super) fn write(
-        &mut self,
-        mut draft: Draft,
-        top: Option<&ast::Top>,
-        outputs: &[ast::Output],
-        scope: Scope,
-    ) -> Result<Bound> {
-        draft.top = top.map(|top| self.top(top, scope.over(&[]))).transpose()?;
-        let (output, columns) =
-            self.output(outputs, &draft.target, &draft.changes, draft.is_merge(), scope)?;
-        Ok((Body::Write(Box::new(self.finish_write(draft, output))), columns))
-    }
-
-    pub(super) fn finish_write(&mut self, draft: Draft, output: Option<Output>) -> Write {
-        let is_merge = draft.is_merge();
-        let Draft { verb, target, input, supplied, mut changes, repeats, top, shadows } = draft;
-        let locator = (is_merge || changes.iter().any(|change| change.verb != Verb::Insert))
-            .then(|| target.locator());
-        // What is read while a row is written, and what is read to decide how.
-        let mut writing: Slots = locator.into_iter().collect();
-        let rules = changes.iter().flat_map(|change| change.rules.exprs());
-        rules
-            .chain(output.iter().flat_map(Output::exprs))
-            .for_each(|expr| expr.add_reads(&mut writing));
-        let mut needed = writing.clone();
-        changes
-            .iter_mut()
-            .flat_map(Change::deciding_mut)
-            .for_each(|expr| expr.add_reads(&mut needed));
-        let input = optimize(input, needed, &mut self.program);
-        if !input.is_single() {
-            changes
-                .iter_mut()
-                .flat_map(Change::deciding_mut)
-                .for_each(|expr| hoist(expr, &mut self.program));
-        }
-
-        let updated = |position: usize| {
-            changes.iter().any(|change| change.updates(position, target.new.start))
-        };
-        let assigns = |index: &rowtide::Index| {
-            let columns = target.table.columns().iter().enumerate();
-            columns.filter(|(_, column)| index.columns.contains(&column.id)).any(
-                |(position, column)| {
-                    updated(position) || (column.ty == Type::RowVersion && verb == "UPDATE")
-                },
-            )
-        };
-        let assigns_key = target
-            .table
-            .indexes()
-            .iter()
-            .any(|index| index.kind != IndexKind::Plain && assigns(index));
-        let mut moves_ahead = false;
-        input.walk(&mut |node| {
-            if let Node::Table(scan) = node
-                && let Seek::Index(id, ..) = scan.seek
-                && scan.first == target.old.start
-            {
-                moves_ahead |=
-                    target.table.indexes().iter().any(|index| index.id == id && assigns(index));
-            }
-        });
-        // Rows are written as they are read, unless the reading could meet what was written.
-        let could_see_writes = is_merge
-            || moves_ahead
-            || self.reads_again(&target)
-            || (locator.is_some() && !target.is_direct());
-        let must_count = assigns_key || matches!(top, Some(Count::Percent(_)));
-        let buffered = ((could_see_writes || must_count) && !input.is_single()).then(|| {
-            let new = changes
-                .iter()
-                .flat_map(|change| &change.values)
-                .map(|value| target.new.start + value.0);
-            (&(&writing & &input.writes()) | &new.collect()).into_iter().collect()
-        });
-        let gives_identity =
-            changes.iter().filter(|change| change.verb == Verb::Insert).any(|change| {
-                change.rules.identity.is_some()
-                    || change
-                        .values
-                        .iter()
-                        .any(|value| Some(value.0) == target.table.identity_position())
-            });
-        Write {
-            verb,
-            home: target.home,
-            destination: Destination::Existing(target.table),
-            repeats: if input.is_single() { Repeats::Impossible } else { repeats },
-            input,
-            supplied,
-            locator,
-            new: target.new,
-            changes,
-            identity: if gives_identity {
-                IdentityInsert::Explicit
-            } else {
-                IdentityInsert::Generate
-            },
-            top,
-            shadows,
-            buffered,
-            split_from: assigns_key.then_some(if is_merge { 1 } else { 2 }),
-            output,
-        }
-    }
-
-    pub(super) fn select_into(
-        &mut self,
-        query: &ast::Query,
-        name: &ObjectName,
-        scope: Scope,
-    ) -> Result<Bound> {
-        let (home, name) = (
-            if name.is_temporary() { Home::Temporary } else { Home::Store },
-            ddl::new_name(self.catalog()?, scope.caller()?, name)?,
-        );
-        self.premises.needs[home] = Need::Write;
-        let Rows { node, items, stored } = self.query(query, &[], scope)?;
-        let (mut definition, mut values, mut needed) =
-            (TableDef::new(name), Vec::new(), Slots::new());
-        for (position, (name, value)) in items.into_iter().enumerate() {
-            if name.is_empty() {
-                return Err(Error::new(
-                    1038,
-                    format!("Column {} of SELECT INTO has no name. Give it one.", position + 1),
-                ));
-            }
-            let ty = if value.ty.ty == Type::RowVersion { Type::Binary(8) } else { value.ty.ty };
-            let first_identity = definition.columns.iter().all(|column| column.identity.is_none());
-            let identity = self.inherited_identity(&value, &stored).filter(|_| first_identity);
-            let column = ColumnDef {
-                nullable: value.nullable,
-                collation: value.ty.collation,
-                identity,
-                ..ColumnDef::new(name, ty)
-            };
-            definition.columns.push(column);
-            value.expr.add_reads(&mut needed);
-            values.push((position, value.expr));
-        }
-        let (new, rules) = (self.slots(values.len()), Default::default());
-        let write = Write {
-            verb: "SELECT INTO",
-            home,
-            destination: Destination::New(definition),
-            input: optimize(node, needed, &mut self.program),
-            supplied: Vec::new(),
-            locator: None,
-            new,
-            changes: vec![Change {
-                condition: None,
-                verb: Verb::Insert,
-                variables: Vec::new(),
-                values,
-                rules,
-            }],
-            identity: IdentityInsert::Explicit,
-            repeats: Repeats::Impossible,
-            top: None,
-            shadows: Vec::new(),
-            buffered: None,
-            split_from: None,
-            output: None,
-        };
-        Ok((Body::Write(Box::new(write)), None))
-    }
-
-    /// A column that is copied as it is from a lone table stays an identity column.
-    fn inherited_identity(&self, value: &Typed, stored: &[usize]) -> Option<rowtide::Identity> {
-        let (&[scan], Expr::Slot(slot), false) = (stored, &value.expr, value.nullable) else {
-            return None;
-        };
-        let scan = &self.scans[scan];
-        scan.table.columns().get(slot.checked_sub(scan.first)?)?.identity
+        Ok((Draft { repeats, ..Draft::new(target, input, vec![change]) }, relations))
     }
 }

@@ -7,20 +7,30 @@ mod join_order;
 mod order;
 mod prune;
 mod seek;
+mod unique;
+mod write;
 
 use std::mem::take;
 
 pub(super) use self::prune::hoist;
+pub(super) use self::unique::is_unique;
+pub(super) use self::write::route_values;
 use super::{Equality, Expr, Member, Node, Program, Slots, Spool, Step};
 use crate::stack::deeper;
 use crate::syntax::ast::CompareOp;
 
 /// Optimizes a whole query, of whose slots the consumer reads `needed`.
 pub(super) fn optimize(node: Node, mut needed: Slots, program: &mut Program) -> Node {
+    let mut node = arrange(node, program);
+    prune::prune(&mut node, &mut needed, program);
+    node
+}
+
+/// All of [`optimize`] but the pruning.
+pub(super) fn arrange(node: Node, program: &mut Program) -> Node {
     let runs = Runs::of(&node);
     let mut node = Placer { memos: &mut program.memos }.place(node, Vec::new(), runs);
     order::drop_sorts(&mut node);
-    prune::prune(&mut node, &mut needed, program);
     node
 }
 

@@ -2,7 +2,7 @@
 
 use std::mem::replace;
 
-use crate::plan::{Expr, Node, Op, Program, Slot, Slots, Step, locator};
+use crate::plan::{Expr, Node, Op, Program, Slot, Slots, Step};
 use crate::stack::deeper;
 
 /// `needed` holds what is read once `node` has given a row, and gains what `node` itself reads.
@@ -18,7 +18,8 @@ pub(super) fn prune(node: &mut Node, needed: &mut Slots, program: &mut Program) 
     match node {
         Node::Table(scan) => {
             scan.columns = positions(scan.first, scan.table.columns().len());
-            scan.locates = needed.contains(&locator(&scan.table, scan.first));
+            scan.locates = needed.contains(&scan.locator());
+            scan.gives_bytes = needed.contains(&scan.bytes());
         }
         Node::Virtual(scan) => scan.columns = positions(scan.first, scan.table.columns().len()),
         Node::LeftJoin(join) => join.padded = used(&join.right),

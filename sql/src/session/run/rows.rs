@@ -4,7 +4,7 @@ use rowtide::types::Type;
 
 use super::plans::borrowed;
 use super::{Flow, Run};
-use crate::exec::{self, Catalogs, Home, Host, Need, Outcome, ResultColumn, Storage};
+use crate::exec::{self, Catalogs, Host, Outcome, ResultColumn, Storage};
 use crate::plan::Plan;
 use crate::scalar::{self, ExprType};
 use crate::session::arguments::convert;
@@ -51,35 +51,24 @@ impl Run<'_> {
             }
         };
         let bind = |state: &State, catalogs: Catalogs<'_>| Plan::statement(dml, state, catalogs);
-        let ((outcome, held), planned) =
+        let (mut outcome, planned) =
             self.with_plan(slot, bind, |planned, state, storage, output| {
                 let plan = &planned.plan;
                 match plan.columns().zip(planned.schema.as_ref()) {
-                    Some((columns, schema)) if plan.needs(Home::Store) != Need::Write => {
+                    Some((columns, schema)) if command == Command::Select => {
                         let stream = |sink: &mut dyn exec::Sink| run(plan, state, storage, sink);
-                        Ok((
-                            output.result_set(columns, schema, state.settings.text_size, stream)?,
-                            None,
-                        ))
+                        output.result_set(columns, schema, state.settings.text_size, stream)
                     }
-                    // A write may run again, so the client sees its rows only once it has committed.
-                    _ => {
-                        let mut held = Rows::default();
-                        Ok((run(plan, state, storage, &mut held)?, Some(held)))
-                    }
+                    _ => run(plan, state, storage, &mut Rows::default()),
                 }
             })?;
-        let rows = self.absorb(dml, outcome);
+        let rows = self.absorb(dml, &mut outcome);
         let has_result = planned.schema.is_some();
-        if let (Some(columns), Some(schema), Some(held)) =
-            (planned.plan.columns(), &planned.schema, held)
+        if let Some((columns, schema)) = planned.plan.columns().zip(planned.schema.as_ref())
+            && command != Command::Select
         {
-            self.output.result_set(
-                columns,
-                schema,
-                self.state.settings.text_size,
-                replay(&held.0),
-            )?;
+            let send = |sink: &mut dyn exec::Sink| outcome.send_output(sink);
+            self.output.result_set(columns, schema, self.state.settings.text_size, send)?;
         }
         if command != Command::Select {
             self.rows_changed += rows;
@@ -91,9 +80,9 @@ impl Run<'_> {
     }
 
     /// Keeps what a statement leaves to the session, and gives its count of rows.
-    fn absorb(&mut self, dml: &Dml, outcome: Outcome) -> u64 {
+    fn absorb(&mut self, dml: &Dml, outcome: &mut Outcome) -> u64 {
         self.state.status.work += outcome.work;
-        for (slot, value) in outcome.assigned {
+        for (slot, value) in outcome.assigned.drain(..) {
             self.state.set_variable(slot, value);
         }
         let inserted = matches!(dml, Dml::Insert(_) | Dml::SelectInto(..)) && outcome.rows > 0;

@@ -93,10 +93,9 @@ impl Run<'_> {
                     &variable.name,
                 );
                 let definition = ddl::table_def(&catalog, caller, name, elements)?;
-                Slot::Table(
-                    self.transactions
-                        .write_variables(|tx| Ok(tx.create_table(definition.clone())?.id()))?,
-                )
+                Slot::Table(self.transactions.write_variables(self.state, |tx| {
+                    Ok(tx.create_table(definition.clone())?.id())
+                })?)
             }
         })
     }
@@ -112,7 +111,7 @@ impl Run<'_> {
         if tables.is_empty() {
             Ok(())
         } else {
-            self.transactions.write_variables(|tx| drop_tables(tx, &tables))
+            self.transactions.write_variables(self.state, |tx| drop_tables(tx, &tables))
         }
     }
 
@@ -122,7 +121,7 @@ impl Run<'_> {
 
     /// Before a temporary table is made: a caller's table of that name is hidden until this scope ends.
     pub(super) fn make_way_for(&mut self, name: &str) -> Result<()> {
-        self.transactions.open_temporaries()?;
+        self.transactions.open_temporaries(self.state)?;
         let frame = &self.state.frame;
         let Some(table) = self
             .temporary(name)

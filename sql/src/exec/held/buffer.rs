@@ -1,0 +1,179 @@
+//! Records in the order in which they came.
+
+use std::io;
+
+use rowtide::Reservation;
+use rowtide::env::{Mapping, ScratchFile};
+
+use super::batch::{Batch, Entry, Record};
+use crate::{Error, Result};
+
+/// What a buffer that has moved to files gathers for one write.
+const WRITE_BYTES: usize = 256 << 10;
+
+/// Records that are being added.
+pub(crate) struct Buffer {
+    batch: Batch,
+    memory: Reservation,
+    files: Option<Files>,
+}
+
+struct Files {
+    entries: ScratchFile,
+    records: ScratchFile,
+    record_bytes: usize,
+}
+
+/// Records that can be read, in any order.
+#[derive(Debug)]
+pub(crate) struct Records {
+    entries: Mapping,
+    records: Mapping,
+    memory: Reservation,
+}
+
+impl Buffer {
+    pub(crate) fn new(memory: Reservation) -> Self {
+        Self { batch: Batch::default(), memory, files: None }
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, record: Record<'_>) -> Result<()> {
+        self.batch.push(record);
+        match self.files {
+            None if self.memory.fits(self.batch.bytes()) => Ok(()),
+            Some(_) if self.batch.bytes() < WRITE_BYTES => Ok(()),
+            _ => self.write().map_err(no_room),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn push_row(&mut self, row: &[u8]) -> Result<()> {
+        self.push(Record::new(&[], row))
+    }
+
+    pub(crate) fn finish(mut self) -> Result<Records> {
+        if self.files.is_some() {
+            self.write().map_err(no_room)?;
+        }
+        let Some(Files { entries, records, .. }) = self.files else {
+            return Ok(Records::in_memory(self.batch, self.memory));
+        };
+        let [entries, records] =
+            [entries, records].map(|file| file.into_mapping().map_err(no_room));
+        Ok(Records { entries: entries?, records: records?, memory: self.memory })
+    }
+
+    #[cold]
+    fn write(&mut self) -> io::Result<()> {
+        let files = match &mut self.files {
+            Some(files) => files,
+            none => {
+                let (entries, records) = (self.memory.scratch_file()?, self.memory.scratch_file()?);
+                none.insert(Files { entries, records, record_bytes: 0 })
+            }
+        };
+        self.batch.shift(files.record_bytes);
+        files.entries.append(&self.batch.entries)?;
+        files.records.append(&self.batch.records)?;
+        files.record_bytes += self.batch.records.len();
+        if self.batch.bytes() > 2 * WRITE_BYTES {
+            self.batch = Batch::default();
+        }
+        self.batch.clear();
+        self.memory.release();
+        Ok(())
+    }
+}
+
+impl Records {
+    pub(super) fn in_memory(batch: Batch, memory: Reservation) -> Self {
+        let Batch { entries, records } = batch;
+        Self { entries: Mapping::Copied(entries), records: Mapping::Copied(records), memory }
+    }
+
+    /// Puts records in files, however few they are.
+    pub(super) fn in_files<'a>(
+        mut records: impl Iterator<Item = Record<'a>>,
+        memory: &Reservation,
+    ) -> Result<Self> {
+        let mut buffer = Buffer::new(memory.another());
+        buffer.write().map_err(no_room)?;
+        records.try_for_each(|record| buffer.push(record))?;
+        buffer.finish()
+    }
+
+    #[inline]
+    pub(super) fn entries(&self) -> &[Entry] {
+        self.entries.as_chunks().0
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.entries().len()
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, number: usize) -> Record<'_> {
+        Record::at(&self.entries()[number], &self.records)
+    }
+
+    pub(crate) fn rows(&self) -> impl Iterator<Item = &[u8]> {
+        (0..self.len()).map(|number| self.get(number).row)
+    }
+
+    /// An empty buffer, with their memory.
+    pub(crate) fn into_buffer(self) -> Buffer {
+        let mut buffer = Buffer::new(self.memory);
+        if let (Mapping::Copied(entries), Mapping::Copied(records)) = (self.entries, self.records) {
+            buffer.batch = Batch { entries, records };
+            buffer.batch.clear();
+        }
+        buffer
+    }
+}
+
+/// Rows of which the last to come is the first to go.
+pub(crate) struct Stack {
+    top: Batch,
+    memory: Reservation,
+    /// What was written out, each part with how many of its rows are left, which is at least one.
+    below: Vec<(Records, usize)>,
+}
+
+impl Stack {
+    pub(crate) fn new(memory: Reservation) -> Self {
+        Self { top: Batch::default(), memory, below: Vec::new() }
+    }
+
+    pub(crate) fn push(&mut self, row: &[u8]) -> Result<()> {
+        self.top.push(Record::new(&[], row));
+        if !self.memory.fits(self.top.bytes()) {
+            self.below.push((Records::in_files(self.top.iter(), &self.memory)?, self.top.len()));
+            self.top.clear();
+        }
+        Ok(())
+    }
+
+    /// Gives the last row to `take`, and removes it. `None` if there is none.
+    pub(crate) fn pop<T>(&mut self, take: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        if let Some(last) = self.top.len().checked_sub(1) {
+            let taken = take(self.top.get(last).row);
+            self.top.pop();
+            return Some(taken);
+        }
+        let (records, left) = self.below.last_mut()?;
+        *left -= 1;
+        let taken = take(records.get(*left).row);
+        self.below.pop_if(|(_, left)| *left == 0);
+        Some(taken)
+    }
+}
+
+fn no_room(cause: io::Error) -> Error {
+    let text = format!(
+        "The statement's rows exceed the memory budget, and a temporary file cannot take them: \
+         {cause}. Make room in the temporary directory, or raise the budget."
+    );
+    Error::new(1105, text).with_severity(17)
+}

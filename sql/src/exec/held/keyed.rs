@@ -1,0 +1,190 @@
+//! Records that are found by their keys.
+//!
+//! A run of them is in the order of the keys' hashes. Those are spread evenly, so a key's place can
+//! be worked out nearly, and a run needs no table beside it.
+
+use hashbrown::HashTable;
+use rowtide::Reservation;
+
+use super::batch::{Batch, Record, lead};
+use super::buffer::Records;
+use super::sorter::{Runs, Sorter};
+use crate::Result;
+
+/// A look-up asks every run, so they are merged early.
+const FAN_IN: usize = 4;
+
+/// The records of `run` that have the lead and the key of `wanted`, with their numbers.
+#[inline]
+fn matching<'a>(run: &'a Records, wanted: Record<'_>) -> impl Iterator<Item = (usize, &'a [u8])> {
+    let entries = run.entries();
+    let share = |distance: i128| ((distance * entries.len() as i128) >> 64) as isize;
+    let mut guess = share(wanted.lead.into()) as usize;
+    // Each correction leaves about the root of the error before it.
+    for _ in 0..2 {
+        let Some(entry) = entries.get(guess) else { break };
+        let error = share(i128::from(wanted.lead) - i128::from(lead(entry)));
+        guess = guess.saturating_add_signed(error).min(entries.len() - 1);
+    }
+    let mut reach = 4;
+    let first = loop {
+        let (low, high) = (guess.saturating_sub(reach), entries.len().min(guess + reach));
+        if (low == 0 || lead(&entries[low]) < wanted.lead)
+            && entries.get(high).is_none_or(|entry| lead(entry) >= wanted.lead)
+        {
+            break low + entries[low..high].partition_point(|entry| lead(entry) < wanted.lead);
+        }
+        reach *= 8;
+    };
+    (first..entries.len())
+        .take_while(move |&number| lead(&entries[number]) == wanted.lead)
+        .map(|number| (number, run.get(number)))
+        .filter(move |(_, record)| record.key == wanted.key)
+        .map(|(number, record)| (number, record.row))
+}
+
+/// The rows of an [`Index`] that are being added.
+pub(crate) struct IndexBuilder(Sorter);
+
+/// Any number of rows under each key.
+pub(crate) struct Index(Records);
+
+impl IndexBuilder {
+    pub(crate) fn new(memory: Reservation) -> Self {
+        Self(Sorter::new(memory))
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, key: &[u8], row: &[u8]) -> Result<()> {
+        self.0.push(Record::hashed(key, row))
+    }
+
+    pub(crate) fn finish(self) -> Result<Index> {
+        let memory = self.0.memory.another();
+        let mut sorted = self.0.finish()?;
+        Ok(Index(match sorted.runs.len() {
+            1 => sorted.runs.remove(0),
+            _ => Records::in_files(sorted.iter(), &memory)?,
+        }))
+    }
+}
+
+impl Index {
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The rows of a key as they came, each with its place among all the [`rows`](Self::rows).
+    #[inline]
+    pub(crate) fn get<'a>(&'a self, key: &[u8]) -> impl Iterator<Item = (usize, &'a [u8])> {
+        matching(&self.0, Record::hashed(key, &[]))
+    }
+
+    pub(crate) fn rows(&self) -> impl Iterator<Item = &[u8]> {
+        self.0.rows()
+    }
+}
+
+/// Distinct keys, each with a row, numbered as they came. Its owner keeps it within the budget.
+#[derive(Default)]
+pub(crate) struct Numbered {
+    batch: Batch,
+    numbers: HashTable<usize>,
+}
+
+impl Numbered {
+    pub(crate) fn len(&self) -> usize {
+        self.numbers.len()
+    }
+
+    /// Counts the table thrice, as it is beside one of twice its size while it grows.
+    #[inline]
+    pub(crate) fn bytes(&self) -> usize {
+        self.batch.bytes() + 3 * self.numbers.allocation_size()
+    }
+
+    #[inline]
+    pub(crate) fn find(&self, key: &[u8]) -> Option<usize> {
+        self.number_of(Record::hashed(key, &[]))
+    }
+
+    /// Adds a key that it lacks, and gives its number.
+    pub(crate) fn add(&mut self, key: &[u8], row: &[u8]) -> usize {
+        self.add_record(Record::hashed(key, row))
+    }
+
+    pub(crate) fn row(&self, number: usize) -> &[u8] {
+        self.batch.get(number).row
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.batch.clear();
+        self.numbers.clear();
+    }
+
+    #[inline]
+    fn number_of(&self, wanted: Record<'_>) -> Option<usize> {
+        self.numbers.find(wanted.lead, |&number| self.batch.get(number).key == wanted.key).copied()
+    }
+
+    #[inline]
+    fn add_record(&mut self, record: Record<'_>) -> usize {
+        let number = self.len();
+        self.batch.push(record);
+        self.numbers.insert_unique(record.lead, number, |&other| self.batch.lead(other));
+        number
+    }
+}
+
+/// Distinct keys, each with the row that it first came with. It can be asked while it grows.
+pub(crate) struct KeySet {
+    recent: Numbered,
+    memory: Reservation,
+    earlier: Runs,
+}
+
+impl KeySet {
+    pub(crate) fn new(memory: Reservation) -> Self {
+        Self { recent: Numbered::default(), memory, earlier: Runs::default() }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, key: &[u8]) -> Option<&[u8]> {
+        self.row_of(Record::hashed(key, &[]))
+    }
+
+    /// Adds a key unless it has it, and says whether it was new.
+    #[inline]
+    pub(crate) fn insert(&mut self, key: &[u8], row: &[u8]) -> Result<bool> {
+        let record = Record::hashed(key, row);
+        if self.row_of(record).is_some() {
+            return Ok(false);
+        }
+        self.recent.add_record(record);
+        if !self.memory.fits(self.recent.bytes()) {
+            self.recent.numbers = HashTable::new();
+            self.earlier.add(&mut self.recent.batch, FAN_IN, &self.memory)?;
+        }
+        Ok(true)
+    }
+
+    /// All the rows, if they are in memory and there is room for `bytes_each` more beside each.
+    pub(crate) fn few_rows(&self, bytes_each: usize) -> Option<impl Iterator<Item = &[u8]>> {
+        let has_room = self.memory.another().fits(self.recent.len() * bytes_each);
+        (has_room && self.earlier.runs.is_empty())
+            .then(|| self.recent.batch.iter().map(|record| record.row))
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.recent.clear();
+        self.earlier = Runs::default();
+    }
+
+    #[inline]
+    fn row_of(&self, wanted: Record<'_>) -> Option<&[u8]> {
+        match self.recent.number_of(wanted) {
+            Some(number) => Some(self.recent.row(number)),
+            None => self.earlier.runs.iter().find_map(|run| Some(matching(run, wanted).next()?.1)),
+        }
+    }
+}
