@@ -13,13 +13,13 @@ DELETE orders WHERE id = 2
 
 DECLARE @from binary(10) = sys.fn_cdc_get_min_lsn('dbo_orders'), @to binary(10) = sys.fn_cdc_get_max_lsn()
 
-PRINT 'All changes: 1 is a delete, 2 an insert, 3 and 4 a row before and after an update'
+PRINT CHAR(10) + 'All changes: 1 is a delete, 2 an insert, 3 and 4 a row before and after an update'
 SELECT __$operation, __$update_mask, id, status, total
 FROM cdc.fn_cdc_get_all_changes_dbo_orders(@from, @to, 'all update old')
 
-PRINT 'Net changes: one row for each key; order 2 came and went'
+PRINT CHAR(10) + 'Net changes: one row for each key; order 2 came and went'
 SELECT __$operation, id, status, total FROM cdc.fn_cdc_get_net_changes_dbo_orders(@from, @to, 'all')
 
-PRINT 'Net changes in a time window, which starts after the inserts'
+PRINT CHAR(10) + 'Net changes in a time window, which starts after the inserts'
 SET @from = sys.fn_cdc_map_time_to_lsn('smallest greater than', @midway)
 SELECT __$operation, id, status, total FROM cdc.fn_cdc_get_net_changes_dbo_orders(@from, @to, 'all')

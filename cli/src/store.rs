@@ -14,19 +14,26 @@ use crate::failure::Failure;
 use crate::span;
 
 /// For the commands that write.
-#[derive(Args)]
-pub(crate) struct WaitArgs {
+#[derive(Args, Default)]
+pub(crate) struct WriteArgs {
     /// If another process is writing to the store, wait this long for it to end, such as 30s or 5m
     #[arg(long, value_name = "TIME", default_value = "0s", value_parser = span::parse)]
     wait: Duration,
+
+    /// The memory for tables, capture and queries, in MiB [default: 512]
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
+    memory: Option<u32>,
 }
 
-impl WaitArgs {
+impl WriteArgs {
     /// A store is created only where a mistyped path can do no harm: in a new or empty directory.
     pub(crate) fn open(&self, path: &Path, access: Access) -> Result<Store, Failure> {
         let stranger = stranger_in(path).filter(|_| access == Access::Create);
         let access = if stranger.is_some() { Access::Write } else { access };
-        let options = Options { access, lock_wait: self.wait, ..Options::default() };
+        let mut options = Options { access, lock_wait: self.wait, ..Options::default() };
+        if let Some(mebibytes) = self.memory {
+            options.memory_budget_bytes = (mebibytes as usize).saturating_mul(1 << 20);
+        }
         match (Store::open_with(path, options), stranger) {
             (Err(Error::Engine(EngineError::NoStore { .. })), Some(name)) => {
                 Err(Failure::Error(format!(
@@ -55,7 +62,7 @@ fn stranger_in(directory: &Path) -> Option<OsString> {
 }
 
 pub(crate) fn open(path: &Path, access: Access) -> Result<Store, Failure> {
-    WaitArgs { wait: Duration::ZERO }.open(path, access)
+    WriteArgs::default().open(path, access)
 }
 
 /// The changes of a table or a capture instance; for a mistyped name, an error that offers the right one.

@@ -66,7 +66,7 @@ pub(crate) struct Import {
     reading: Reading,
 
     #[command(flatten)]
-    lock: store::WaitArgs,
+    writing: store::WriteArgs,
 }
 
 #[derive(Args)]
@@ -162,7 +162,7 @@ impl Import {
 
         let is_new = fs::symlink_metadata(&self.store)
             .is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
-        let store = self.lock.open(&self.store, Access::Create)?;
+        let store = self.writing.open(&self.store, Access::Create)?;
         rowtide_sql::attach_rules(&store);
         let mut bar = progress::Progress::new();
         let outcome = self.import(&store, input, &mut bar);

@@ -48,6 +48,9 @@ pub(crate) struct Serve {
     /// The most connections at one time
     #[arg(long, value_name = "N", default_value_t = Config::default().max_connections)]
     max_connections: usize,
+
+    #[command(flatten)]
+    writing: store::WriteArgs,
 }
 
 impl Serve {
@@ -73,7 +76,7 @@ impl Serve {
             ..Config::default()
         };
         let mut signals = Signals::new([SIGINT, SIGTERM])?;
-        let store = store::open(&self.store, Access::Create)?;
+        let store = self.writing.open(&self.store, Access::Create)?;
         // Before listening, so that a password which is being replaced lets nobody in.
         if let Some(generated) = ensure_sa_password(&store, password.as_deref())? {
             console::say(format_args!(

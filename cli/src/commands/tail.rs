@@ -1,5 +1,6 @@
 //! `rowtide tail`.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -112,6 +113,10 @@ impl Tail {
             }
         }
         writer.finish()?;
+        if self.follow && io::stderr().is_terminal() {
+            // The terminal has echoed ^C.
+            console::say("");
+        }
         if self.ack {
             self.output.make_durable()?;
             feed.ack(feed.cursor())?;
@@ -139,7 +144,7 @@ impl Tail {
 }
 
 /// A flag that the first signal sets. A second one ends the process, which may be stuck behind a full pipe.
-fn catch_interruption() -> std::io::Result<Arc<AtomicBool>> {
+fn catch_interruption() -> io::Result<Arc<AtomicBool>> {
     let interrupted = Arc::default();
     for signal in [SIGINT, SIGTERM] {
         flag::register_conditional_default(signal, Arc::clone(&interrupted))?;

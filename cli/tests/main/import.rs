@@ -32,6 +32,17 @@ fn an_import_that_commits_nothing_leaves_no_store() {
 }
 
 #[test]
+fn a_small_memory_budget_moves_rows_to_disk_sooner() {
+    let shell = Shell::new();
+    let has_segments = |store: &str, option: &str| {
+        let import =
+            format!("(echo n; seq 8000) | rowtide import {store} t - {option} > /dev/null");
+        shell.ok(&format!("{import} && ls {store}/tables")).contains(".rows")
+    };
+    assert!(has_segments("small", "--memory 1") && !has_segments("large", ""));
+}
+
+#[test]
 fn rules_written_in_t_sql_hold() {
     let shell = Shell::new();
     let store = Store::open(shell.path().join("s")).unwrap();

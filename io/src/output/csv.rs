@@ -14,15 +14,20 @@ use super::{Result, column_types};
 use crate::Formulas;
 use crate::null_word::is_null_word;
 
-/// By byte. Most texts are too short for vector instructions to beat a table.
-static NEEDS_QUOTES: [bool; 256] = {
+/// Up to this length a table finds special bytes faster than vector instructions do.
+const SHORT_TEXT_BYTES: usize = 48;
+static IS_SPECIAL: [bool; 256] = {
     let (mut table, mut byte) = ([false; 256], 0);
     while byte < table.len() {
-        table[byte] = matches!(byte as u8, b',' | b'"' | b'\n' | b'\r' | b'\t');
+        table[byte] = is_special(byte as u8);
         byte += 1;
     }
     table
 };
+
+const fn is_special(byte: u8) -> bool {
+    (byte == b',') | (byte == b'"') | (byte == b'\n') | (byte == b'\r') | (byte == b'\t')
+}
 
 pub(super) struct Csv {
     formulas: Formulas,
@@ -37,7 +42,12 @@ impl Csv {
 
     #[inline]
     fn write_text(&self, text: &[u8], out: &mut Vec<u8>) {
-        let special = text.iter().fold(false, |any, &byte| any | NEEDS_QUOTES[usize::from(byte)]);
+        let special = if text.len() <= SHORT_TEXT_BYTES {
+            text.iter().fold(false, |any, &byte| any | IS_SPECIAL[usize::from(byte)])
+        } else {
+            // Without an early exit the test of all bytes is vectorized.
+            text.iter().fold(0, |any, &byte| any | u8::from(is_special(byte))) != 0
+        };
         let (guarded, padded) =
             (self.formulas.guards(text), matches!(text, [] | [b' ', ..] | [.., b' ']));
         if !(special || guarded || padded || is_null_word(text)) {

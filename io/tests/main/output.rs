@@ -62,12 +62,14 @@ fn csv_separates_sets_and_shows_each_type_exactly() {
 
 #[test]
 fn csv_text_stays_text() {
+    let long = "long ".repeat(20) + ",";
     let cases = [
         ("plain é", "plain é"),
         ("", r#""""#),
         ("say \"hi\"", r#""say ""hi""""#),
         (" padded", r#"" padded""#),
         ("NULL", r#""NULL""#),
+        (&long, &format!("\"{long}\"")),
         ("=1+1", r#""'=1+1""#),
         ("'@a", r#""''@a""#),
         ("-A1", r#""'-A1""#),

@@ -61,7 +61,7 @@ pub(crate) struct Sql {
     output: OutputArgs,
 
     #[command(flatten)]
-    lock: store::WaitArgs,
+    writing: store::WriteArgs,
 }
 
 impl Sql {
@@ -70,7 +70,7 @@ impl Sql {
         let scripts = self.scripts()?;
         let (writer, is_new) = (self.output.open()?, !self.store.exists());
         let store = self
-            .lock
+            .writing
             .open(&self.store, if self.read_only { Access::ReadOnly } else { Access::Create })?;
         if is_new && io::stderr().is_terminal() {
             console::say(format_args!("{} is a new store", self.store.display()));

@@ -21,6 +21,13 @@ use crate::console;
 use crate::failure::Failure;
 
 const HISTORY_ENTRIES: usize = 1000;
+const GREETING: &str =
+    "End a batch with ; or GO. Tab completes a name, Ctrl-C cancels, Ctrl-D leaves.";
+const HELP: &str = "\
+This shell takes T-SQL, and has no other commands but help and exit. For example:
+  SELECT name FROM sys.tables;
+  SELECT column_name, data_type FROM information_schema.columns WHERE table_name = 'orders';
+  EXEC sys.sp_cdc_help_change_data_capture;";
 
 pub(super) fn run(
     store: &Store,
@@ -45,7 +52,7 @@ pub(super) fn run(
         }
     });
     printer.counts_queries = true;
-    console::say("End a batch with ; or GO. Tab completes a name, Ctrl-C cancels, Ctrl-D leaves.");
+    console::say(GREETING);
 
     loop {
         editor.set_helper(Some(Assistant {
@@ -55,6 +62,10 @@ pub(super) fn run(
         let mark = if session.transaction_count() > 0 { "*" } else { "" };
         let text = match editor.readline(&format!("{}{mark}> ", printable(session.database()))) {
             Ok(text) if is_exit(&text) => return Ok(()),
+            Ok(text) if asks_for_help(&text) => {
+                console::say(format_args!("{GREETING}\n{HELP}"));
+                continue;
+            }
             Ok(text) if text.trim().is_empty() => continue,
             Ok(text) => text,
             Err(ReadlineError::Interrupted) => continue,
@@ -83,8 +94,17 @@ fn history_path() -> Option<PathBuf> {
         .or_else(|| Some(env::home_dir()?.join(".rowtide_history")))
 }
 
+fn is_one_of(words: [&str; 2], text: &str) -> bool {
+    words.iter().any(|word| text.trim().trim_end_matches(';').eq_ignore_ascii_case(word))
+}
+
 fn is_exit(text: &str) -> bool {
-    ["exit", "quit"].iter().any(|word| text.trim().trim_end_matches(';').eq_ignore_ascii_case(word))
+    is_one_of(["exit", "quit"], text)
+}
+
+/// Other shells' commands, such as `.tables` or `\d`, would otherwise wait for a semicolon.
+fn asks_for_help(text: &str) -> bool {
+    is_one_of(["help", "?"], text) || text.trim_start().starts_with(['.', '\\'])
 }
 
 fn mentions_password(text: &str) -> bool {
@@ -100,7 +120,8 @@ struct Assistant {
 
 impl Validator for Assistant {
     fn validate(&self, context: &mut ValidationContext<'_>) -> rustyline::Result<ValidationResult> {
-        let is_complete = is_exit(context.input()) || syntax::is_complete(context.input());
+        let text = context.input();
+        let is_complete = is_exit(text) || asks_for_help(text) || syntax::is_complete(text);
         Ok(if is_complete { ValidationResult::Valid(None) } else { ValidationResult::Incomplete })
     }
 }
