@@ -124,6 +124,21 @@ fn a_closed_pipe_ends_an_endless_script_quietly() {
 }
 
 #[test]
+fn results_keep_their_place_among_messages_and_do_not_wait_for_a_sleeping_script() {
+    let shell = Shell::new();
+    assert_eq!(
+        shell.ok("rowtide sql s -c 'SELECT 1 AS n PRINT 2 SELECT 3 AS n' 2>&1"),
+        "n\n1\n2\n\nn\n3\n"
+    );
+    if cfg!(target_os = "linux") {
+        shell.fails("rowtide sql s -c 'SELECT 1 AS n' > /dev/full", 1, "cannot write the output");
+    }
+    shell
+        .start("exec rowtide sql s -c \"SELECT 7 AS n WHILE 1 = 1 WAITFOR DELAY '00:10'\"")
+        .wait_for("7");
+}
+
+#[test]
 fn an_extension_that_names_no_format_needs_one() {
     let shell = Shell::new();
     shell.fails("rowtide sql s -c 'SELECT 1 AS n' -o n.xlsx", 2, "--format");

@@ -1,6 +1,7 @@
 //! `rowtide sql`.
 
 mod names;
+mod outlet;
 mod printer;
 mod script;
 mod shell;
@@ -13,10 +14,11 @@ use encoding_rs::Encoding;
 use rowtide::Access;
 use rowtide_sql::{OnError, Session};
 
+use self::outlet::Outlet;
 use self::printer::Printer;
 use self::script::Script;
 use crate::failure::Failure;
-use crate::output::OutputArgs;
+use crate::output::{FormatName, OutputArgs};
 use crate::{console, store};
 
 /// Run T-SQL: from files, from the command line, from standard input, or in a shell
@@ -68,7 +70,8 @@ impl Sql {
     pub(crate) fn run(self) -> Result<(), Failure> {
         // A script that cannot be read must not leave the ones before it half applied.
         let scripts = self.scripts()?;
-        let (writer, is_new) = (self.output.open()?, !self.store.exists());
+        let (format, is_new) = (self.output.format_or(FormatName::Csv), !self.store.exists());
+        let outlet = Outlet::new(self.output.sink(format)?)?;
         let store = self
             .writing
             .open(&self.store, if self.read_only { Access::ReadOnly } else { Access::Create })?;
@@ -83,7 +86,7 @@ impl Sql {
                 .map_err(|error| Failure::Error(error.text().to_owned()))?;
         }
 
-        let mut printer = Printer::new(writer, store.clone(), session.database());
+        let mut printer = Printer::new(format, outlet, store.clone(), session.database());
         let outcome = if scripts.is_empty() {
             shell::run(&store, &mut session, &mut printer)
         } else {

@@ -1,17 +1,20 @@
 //! A session's events, as results on standard output and words on standard error.
 
+use std::fmt::Display;
 use std::io;
 
 use rowtide::Store;
-use rowtide_io::{OutputError, ResultWriter};
+use rowtide_io::{Format, OutputError, ResultWriter};
 use rowtide_sql::{Command, Done, Event, Sink};
 
 use super::names;
+use super::outlet::Outlet;
 use crate::console;
 use crate::failure::Failure;
 
 pub(super) struct Printer {
     writer: ResultWriter<'static>,
+    outlet: Outlet,
     /// Why results can no longer be written, which the session only knows as a failed sink.
     failure: Option<OutputError>,
     store: Store,
@@ -21,41 +24,46 @@ pub(super) struct Printer {
 }
 
 impl Printer {
-    pub(super) fn new(writer: ResultWriter<'static>, store: Store, database: &str) -> Self {
-        Self { writer, failure: None, store, database: database.to_owned(), counts_queries: false }
+    pub(super) fn new(format: Format, outlet: Outlet, store: Store, database: &str) -> Self {
+        let (writer, database) = (ResultWriter::new(format, outlet.clone()), database.to_owned());
+        Self { writer, outlet, failure: None, store, database, counts_queries: false }
     }
 
+    /// Hands over the results so far, or says why they could not be written.
     pub(super) fn check(&mut self) -> Result<(), Failure> {
-        self.failure.take().map_or(Ok(()), |failure| Err(failure.into()))
+        Ok(self.failure.take().map_or_else(|| Ok(self.outlet.hurry()?), Err)?)
     }
 
     pub(super) fn finish(self) -> Result<(), Failure> {
-        Ok(self.writer.finish()?)
+        self.writer.finish()?;
+        Ok(self.outlet.hurry().map_err(OutputError::from)?)
+    }
+
+    /// Words come below the rows so far.
+    fn say(&self, message: impl Display) -> io::Result<()> {
+        self.outlet.hurry().map(|()| console::say(message))
     }
 
     fn print(&mut self, event: Event<'_>) -> Result<(), OutputError> {
         if let Event::Rows(batch) = &event {
             return self.writer.write(batch);
         }
-        // Whatever is said next comes below the rows so far.
         self.writer.end()?;
         match event {
             Event::Columns(_, schema) => self.writer.begin(schema)?,
             Event::Done(Done { command, rows, report: true, .. }) => {
                 let plural = if rows == 1 { "" } else { "s" };
                 if command != Command::Select {
-                    console::say(format_args!("({rows} row{plural} affected)"));
+                    self.say(format_args!("({rows} row{plural} affected)"))?;
                 } else if self.counts_queries {
-                    console::say(format_args!("({rows} row{plural})"));
+                    self.say(format_args!("({rows} row{plural})"))?;
                 }
             }
-            Event::Message(message) => console::say(message.text()),
+            Event::Message(message) => self.say(message.text())?,
             Event::Error(error) => match names::suggest(&self.store, &self.database, error) {
-                Some(suggestion) => console::say(format_args!(
-                    "{}{suggestion}",
-                    error.to_string().trim_end_matches('.')
-                )),
-                None => console::say(error),
+                Some(suggestion) => self
+                    .say(format_args!("{}{suggestion}", error.to_string().trim_end_matches('.')))?,
+                None => self.say(error)?,
             },
             Event::Database { to, .. } => to.clone_into(&mut self.database),
             _ => {}

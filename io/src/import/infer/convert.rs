@@ -209,7 +209,9 @@ fn iso(text: &str) -> Option<SpelledTime> {
     else {
         return None;
     };
-    let spelled = SpelledTime::parse(text, DateOrder::default(), Type::Date).ok()?;
+    let Ok(spelled) = SpelledTime::parse(text, DateOrder::default(), Type::Date) else {
+        return None;
+    };
     let is_guessed = spelled.used_order || spelled.short_year || spelled.implied_day;
     (spelled.date.is_some() && spelled.offset_minutes.is_none() && !is_guessed).then_some(spelled)
 }

@@ -132,7 +132,7 @@ impl Splitter {
     }
 
     /// Takes the next record from `block`, unless the block ends before the record does.
-    #[inline]
+    #[inline(always)]
     fn next<'r, 'b: 'r>(&'r mut self, block: &mut Block<'b>) -> Result<Option<Record<'r>>> {
         let (bytes, line) = (block.text.as_bytes(), block.line);
         if bytes.is_empty() {
