@@ -11,11 +11,11 @@ mod request;
 mod schema;
 mod table;
 
-use std::collections::BTreeMap;
+use std::ops::Bound;
 use std::path::Path;
 use std::sync::Arc;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use rkyv::{Archive, Deserialize, Serialize};
 
 pub(crate) use definition::Definition;
@@ -33,13 +33,18 @@ pub use table::Table;
 use crate::error::{Error, Result};
 use crate::lsn::{Lsn, Stamp};
 
+/// A map whose copies share what they have in common, so that an edit does not cost a whole copy.
+type Map<K, V> = immutable_chunkmap::map::Map<K, V, 32>;
+
 /// Every table and entry as of one commit.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
-    tables: BTreeMap<ObjectId, Table>,
+    tables: Map<ObjectId, Table>,
     /// By [`TableName::folded`].
-    names: HashMap<Arc<TableName>, ObjectId>,
-    entries: BTreeMap<Arc<str>, BTreeMap<Arc<str>, Arc<Entry>>>,
+    names: Map<Arc<TableName>, ObjectId>,
+    /// Each constraint's folded name in its table's schema, and its table.
+    constraints: Map<(Arc<TableName>, ObjectId), ()>,
+    entries: Map<Arc<str>, Map<Arc<str>, Arc<Entry>>>,
     version: Lsn,
     /// The last commit that did more than replace entries' values.
     structure_version: Lsn,
@@ -107,7 +112,14 @@ impl Catalog {
 
     /// Every table, oldest first.
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
-        self.tables.values()
+        self.tables.into_iter().map(|(_, table)| table)
+    }
+
+    /// A table of that schema with a key, foreign key, CHECK or default of that name, in any letter case.
+    pub fn table_with_constraint(&self, name: &TableName) -> Option<&Table> {
+        let first = (Arc::new(name.folded()), ObjectId::new(0));
+        let ((found, id), ()) = self.constraints.range(first.clone()..).next()?;
+        self.table_by_id(*id).filter(|_| *found == first.0)
     }
 
     /// The foreign keys that refer to `parent`, each with its own table.
@@ -138,6 +150,29 @@ impl Catalog {
         self.entries.get(namespace).into_iter().flatten().map(|(key, entry)| (&**key, &**entry))
     }
 
+    /// Those of a namespace's entries whose keys start with `prefix`, by key.
+    pub fn entries_with_prefix<'a>(
+        &'a self,
+        namespace: &str,
+        prefix: &'a str,
+    ) -> impl Iterator<Item = (&'a str, &'a Entry)> + use<'a> {
+        (self.entries.get(namespace).into_iter())
+            .flat_map(move |keys| keys.range::<str, _>((Bound::Included(prefix), Bound::Unbounded)))
+            .map(|(key, entry)| (&**key, &**entry))
+            .take_while(move |(key, _)| key.starts_with(prefix))
+    }
+
+    /// Whether `edit` may abandon one of [`live_spaces`](Self::live_spaces).
+    pub(crate) fn loses_a_space_by(&self, edit: &Edit) -> bool {
+        match edit {
+            Edit::PutTable(new) => self.table_by_id(new.id).is_some_and(|old| {
+                old.definition().spaces().any(|space| new.spaces().all(|kept| kept != space))
+            }),
+            Edit::DropTable(_) => true,
+            Edit::PutEntry { .. } | Edit::RemoveEntry { .. } => false,
+        }
+    }
+
     /// The spaces that hold rows or index entries. Any other space that has keys is dead for good.
     pub(crate) fn live_spaces(&self) -> HashSet<ObjectId> {
         self.tables().flat_map(|table| table.definition().spaces()).collect()
@@ -164,7 +199,7 @@ impl Catalog {
                 );
             }
             Edit::RemoveEntry { namespace, key } => {
-                drop(self.entries.get_mut(&**namespace).map(|keys| keys.remove(&**key)))
+                drop(self.entries.get_mut_cow(&**namespace).map(|keys| keys.remove_cow(&**key)))
             }
         }
         Some(())
@@ -186,8 +221,8 @@ impl Catalog {
     }
 
     pub(crate) fn to_stored(&self) -> StoredCatalog {
-        let entries = self.entries.iter().flat_map(|(namespace, keys)| {
-            keys.iter().map(move |(key, entry)| {
+        let entries = self.entries.into_iter().flat_map(|(namespace, keys)| {
+            keys.into_iter().map(move |(key, entry)| {
                 (namespace.to_string(), key.to_string(), Entry::clone(entry))
             })
         });
@@ -221,16 +256,33 @@ impl Catalog {
 
     fn add_table(&mut self, definition: Definition) -> Option<()> {
         let table = Table::new(definition)?;
-        self.names.insert(Arc::new(table.name().folded()), table.id());
-        self.tables.insert(table.id(), table);
+        self.names.insert_cow(Arc::new(table.name().folded()), table.id());
+        constraints_of(&table).for_each(|name| _ = self.constraints.insert_cow(name, ()));
+        self.tables.insert_cow(table.id(), table);
         Some(())
     }
 
     fn remove_table(&mut self, id: ObjectId) -> Option<Table> {
-        self.tables.remove(&id).inspect(|table| _ = self.names.remove(&table.name().folded()))
+        let table = self.tables.remove_cow(&id)?;
+        self.names.remove_cow(&table.name().folded());
+        constraints_of(&table).for_each(|name| _ = self.constraints.remove_cow(&name));
+        Some(table)
     }
 
     fn add_entry(&mut self, namespace: &str, key: &str, entry: Entry) {
-        self.entries.entry(namespace.into()).or_default().insert(key.into(), Arc::new(entry));
+        self.entries.get_or_default_cow(namespace.into()).insert_cow(key.into(), Arc::new(entry));
     }
+}
+
+fn constraints_of(table: &Table) -> impl Iterator<Item = (Arc<TableName>, ObjectId)> {
+    let keys = table
+        .indexes()
+        .iter()
+        .filter(|index| matches!(index.kind, IndexKind::PrimaryKey | IndexKind::UniqueConstraint));
+    let names = (keys.map(|key| &key.name))
+        .chain(table.foreign_keys().iter().map(|key| &key.name))
+        .chain(table.checks().iter().map(|check| &check.name))
+        .chain(table.columns().iter().filter_map(|column| Some(&column.default.as_ref()?.name)));
+    let TableName { database, schema, .. } = table.name();
+    names.map(move |name| (Arc::new(TableName::new(database, schema, name).folded()), table.id()))
 }

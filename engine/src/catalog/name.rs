@@ -51,7 +51,7 @@ impl ColumnId {
 }
 
 /// A table's full name, as it was typed. The catalog ignores letter case; `==` does not.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Archive, Serialize, Deserialize)]
 pub struct TableName {
     /// The database; `main` unless one is named.
     pub database: String,

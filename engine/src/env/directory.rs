@@ -189,6 +189,11 @@ impl NamedFile {
         self.file.map().map_err(Error::io("map", &self.path))
     }
 
+    /// See [`File::bypass_cache`].
+    pub(crate) fn bypass_cache(&mut self) {
+        self.file.bypass_cache();
+    }
+
     /// Takes a lock if it is free, or becomes free within `wait`.
     pub fn lock(&self, lock: Lock, wait: Duration) -> Result<bool> {
         let start = Instant::now();

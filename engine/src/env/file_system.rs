@@ -70,6 +70,8 @@ pub trait File: Debug + Send + Sync {
     fn map(&self) -> io::Result<Mapping>;
     /// Takes a lock if it is free.
     fn try_lock(&self, lock: Lock) -> io::Result<bool>;
+    /// A hint that this handle's large reads and writes are not worth caching.
+    fn bypass_cache(&mut self) {}
 }
 
 /// The contents of an immutable file. It needs no file descriptor.

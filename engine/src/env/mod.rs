@@ -10,6 +10,7 @@ mod memory;
 mod os;
 mod scratch;
 mod sealed;
+mod uncached;
 
 pub use archive::{archive, unarchive};
 pub use clock::{Clock, SystemClock};
@@ -22,3 +23,4 @@ pub use scratch::ScratchFile;
 pub use sealed::{SealedFile, SealedWriter};
 
 pub(crate) use header::checksum;
+pub(crate) use sealed::Caching;

@@ -56,7 +56,7 @@ impl FileSystem for ScratchFiles {
                 file
             }
         };
-        Ok(Box::new(OsFile(file)))
+        Ok(Box::new(OsFile::new(file)))
     }
 
     fn create_dir(&self, _: &Path) -> io::Result<()> {

@@ -25,6 +25,13 @@ fn page_checksum(page: &[u8], file_id: u64, number: usize) -> u64 {
     checksum(page, file_id ^ (number as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15))
 }
 
+/// Whether a new file is worth its place in the operating system's cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Caching {
+    Keep,
+    Bypass,
+}
+
 /// Writes a [`SealedFile`]. Dropped unfinished, it removes the file.
 #[derive(Debug)]
 pub struct SealedWriter {
@@ -52,6 +59,13 @@ impl SealedWriter {
         })
     }
 
+    pub(crate) fn with_caching(mut self, caching: Caching) -> Self {
+        if caching == Caching::Bypass {
+            self.file.bypass_cache();
+        }
+        self
+    }
+
     /// The offset that the next byte gets. The first is 16.
     #[inline]
     pub fn position(&self) -> u64 {
@@ -60,7 +74,16 @@ impl SealedWriter {
 
     /// Adds to the contents.
     #[inline]
-    pub fn append(&mut self, mut bytes: &[u8]) -> Result<()> {
+    pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        if self.buffer.len() + bytes.len() >= WRITE_BYTES {
+            return self.append_and_write(bytes);
+        }
+        self.buffer.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn append_and_write(&mut self, mut bytes: &[u8]) -> Result<()> {
         while let Some(part) = bytes.split_off(..WRITE_BYTES - self.buffer.len()) {
             self.buffer.extend_from_slice(part);
             self.checksum_buffer();
@@ -164,18 +187,32 @@ impl SealedFile {
     }
 
     /// The bytes at these offsets.
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, range: Range<usize>) -> Result<&[u8]> {
+        let page = range.start / PAGE_BYTES;
+        match self.unchecked().get(range.clone()) {
+            Some(bytes) if range.end <= (page + 1) * PAGE_BYTES && self.is_checked(page) => {
+                Ok(bytes)
+            }
+            _ => self.check_and_read(range),
+        }
+    }
+
+    #[inline(never)]
+    fn check_and_read(&self, range: Range<usize>) -> Result<&[u8]> {
         let Some(bytes) = self.unchecked().get(range.clone()) else {
             return Err(Error::corrupt(&self.path, "it refers to bytes beyond its end"));
         };
-        for page in range.start / PAGE_BYTES..range.end.div_ceil(PAGE_BYTES) {
-            // Relaxed: the bit guards no write, as the page never changes.
-            if self.checked[page / 64].load(Ordering::Relaxed) & (1 << (page % 64)) == 0 {
-                self.check_page(page)?;
-            }
-        }
+        let pages = range.start / PAGE_BYTES..range.end.div_ceil(PAGE_BYTES);
+        pages.filter(|&page| !self.is_checked(page)).try_for_each(|page| self.check_page(page))?;
         Ok(bytes)
+    }
+
+    #[inline(always)]
+    fn is_checked(&self, page: usize) -> bool {
+        // Relaxed: the bit guards no write, as the page never changes.
+        let bits = self.checked.get(page / 64).map_or(0, |bits| bits.load(Ordering::Relaxed));
+        bits & (1 << (page % 64)) != 0
     }
 
     /// Checks every page afresh. One that fails can no longer be read, even if it once passed.
@@ -198,7 +235,6 @@ impl SealedFile {
         &self.mapping[..self.footer.end]
     }
 
-    #[inline(never)]
     fn check_page(&self, page: usize) -> Result<()> {
         let (contents, checksums) = self.mapping.split_at(self.footer.end);
         let start = page * PAGE_BYTES;

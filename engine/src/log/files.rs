@@ -12,12 +12,16 @@ use arc_swap::ArcSwap;
 use parking_lot::Mutex;
 
 use super::LogPosition;
+use super::record::{Numbering, Seal};
+use super::staged::{self, StagedFile};
+use crate::bytes::Fields;
 use crate::env::{Directory, FileKind, Lock, NamedFile, OpenMode};
 use crate::error::{Error, Result};
+use crate::lsn::Lsn;
 
 const KIND: FileKind = FileKind { magic: *b"RowtLog\0", version: 1, name: "log file" };
-/// The frame holds the store's id and the file's start.
-const HEADER_BYTES: usize = FileKind::FRAME_BYTES + 16;
+/// The frame holds the store's id, the file's start and its seal.
+pub(super) const HEADER_BYTES: usize = FileKind::FRAME_BYTES + 36;
 /// Enough for the files that one flush retires together.
 const MAX_SPARES: usize = 8;
 
@@ -26,6 +30,7 @@ const MAX_SPARES: usize = 8;
 pub(crate) struct LogFile {
     pub(super) file: NamedFile,
     pub(super) start: LogPosition,
+    pub(super) seal: Seal,
 }
 
 impl LogFile {
@@ -42,7 +47,7 @@ impl LogFile {
 #[derive(Debug)]
 pub(crate) struct LogFiles {
     directory: Directory,
-    pub(super) store_id: u64,
+    store_id: u64,
     /// A file ends with the group of commits that takes it to this size.
     pub(super) file_bytes: u64,
     /// Ascending. A file is listed before any position in it is published.
@@ -137,42 +142,84 @@ impl LogFiles {
     }
 
     pub(super) fn open(&self, start: LogPosition, mode: OpenMode) -> Result<LogFile> {
-        let file = self.directory.open(&file_name(start), mode)?;
+        let mut file = self.directory.open(&file_name(start), mode)?;
         let retired = mode == OpenMode::Read && !file.lock(Lock::Shared, Duration::ZERO)?;
         let mut header = [0; HEADER_BYTES];
         file.read_exact_at(&mut header, 0)?;
-        if retired || KIND.unframe(&header, file.path())? != self.identity(start) {
+        let payload = KIND.unframe(&header, file.path())?;
+        let Some(seal) = self.seal_in(payload, start).filter(|_| !retired) else {
             return Err(Error::corrupt(
                 file.path(),
                 "it belongs to another store, or another place in the log",
             ));
+        };
+        if mode == OpenMode::Read && seal.staged != Numbering::STAGED {
+            file.bypass_cache();
         }
-        Ok(LogFile { file, start })
+        Ok(LogFile { file, start, seal })
     }
 
-    /// Adds an empty last file. It gets its name only once its header is durable.
+    /// Adds an empty last file.
     pub(crate) fn add(&self, start: LogPosition) -> Result<LogFile> {
+        self.add_sealed(start, Seal::plain(self.store_id))
+    }
+
+    pub(super) fn add_sealed(&self, start: LogPosition, seal: Seal) -> Result<LogFile> {
         let (draft, file) = match self.take_spare()? {
             Some(spare) => spare,
             None => (spare_name(start), self.directory.open(&spare_name(start), OpenMode::Create)?),
         };
-        file.write_at(&KIND.frame(&self.identity(start)), 0)?;
-        file.sync()?;
+        self.write_header(&file, start, seal)?;
         drop(file);
-        self.directory.rename(&draft, &file_name(start))?;
-        self.directory.sync()?;
-        let file = self.directory.open(&file_name(start), OpenMode::Write)?;
-        self.starts.rcu(|starts| [&starts[..], &[start]].concat());
-        Ok(LogFile { file, start })
+        self.install(&draft, start, seal)
     }
 
-    /// Lets this opening retire files, and removes the spares of an earlier one.
+    /// Makes `staged` the last file, in the place of an empty one if that starts there too.
+    pub(super) fn adopt(
+        &self,
+        staged: &StagedFile,
+        numbering: Numbering,
+        start: LogPosition,
+    ) -> Result<LogFile> {
+        let seal = staged.seal(numbering, start);
+        self.write_header(&staged.file, start, seal)?;
+        self.install(&staged.name, start, seal)
+    }
+
+    fn write_header(&self, file: &NamedFile, start: LogPosition, seal: Seal) -> Result<()> {
+        let words = [self.store_id, start.0, seal.salt, seal.staged.commit.get()];
+        let mut payload = words.map(u64::to_le_bytes).concat();
+        payload.extend_from_slice(&seal.staged.row_operations.to_le_bytes());
+        file.write_at(&KIND.frame(&payload), 0)?;
+        file.sync()
+    }
+
+    /// The seal in a header, if that is of this store and this place.
+    fn seal_in(&self, payload: &[u8], start: LogPosition) -> Option<Seal> {
+        let mut fields = Fields(payload);
+        ([fields.u64()?, fields.u64()?] == [self.store_id, start.0]).then_some(())?;
+        let (salt, commit) = (fields.u64()?, Lsn::new(fields.u64()?));
+        Some(Seal { salt, staged: Numbering { commit, row_operations: fields.u32()? } })
+    }
+
+    /// Gives a file its name in the log, which it gets only once its header is durable.
+    fn install(&self, draft: &str, start: LogPosition, seal: Seal) -> Result<LogFile> {
+        self.directory.rename(draft, &file_name(start))?;
+        self.directory.sync()?;
+        let file = self.directory.open(&file_name(start), OpenMode::Write)?;
+        if self.last_start() != Some(start) {
+            self.starts.rcu(|starts| [&starts[..], &[start]].concat());
+        }
+        Ok(LogFile { file, start, seal })
+    }
+
+    /// Lets this opening retire files, and removes the spare and staged files of an earlier one.
     pub(crate) fn take_charge(&self) -> Result<()> {
         *self.spares.lock() = Some(Vec::new());
         self.directory
             .list()?
             .iter()
-            .filter(|name| name.ends_with(".spare"))
+            .filter(|name| name.ends_with(".spare") || name.ends_with(staged::SUFFIX))
             .try_for_each(|name| self.directory.remove(name))
     }
 
@@ -214,9 +261,5 @@ impl LogFiles {
             self.directory.discard(&name);
         }
         Ok(None)
-    }
-
-    fn identity(&self, start: LogPosition) -> Vec<u8> {
-        [self.store_id.to_le_bytes(), start.0.to_le_bytes()].concat()
     }
 }

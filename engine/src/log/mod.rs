@@ -8,10 +8,12 @@
 
 mod beacon;
 mod files;
+mod fragments;
 mod group;
 mod operation;
 mod reader;
 mod record;
+mod staged;
 mod tail;
 mod writer;
 
@@ -24,14 +26,16 @@ use rkyv::{Archive, Deserialize, Serialize};
 
 pub(crate) use beacon::Beacon;
 pub(crate) use files::LogFiles;
+pub(crate) use fragments::Fragments;
 pub(crate) use group::GroupCommit;
-pub(crate) use operation::{Change, Operation, Operations};
+pub(crate) use operation::{Change, Operation};
 pub use operation::{OperationKind, RowOperation};
 pub use reader::{LogReader, LogRun};
 pub use record::{Close, Fragment, Origin, Record};
-pub(crate) use record::{Closing, Cut, Extras, FRAGMENT_BYTES, Numbering};
+pub(crate) use record::{Closing, Extras, Numbering};
+pub(crate) use staged::StagedFile;
 pub(crate) use tail::{find_end, repair_tail};
-pub(crate) use writer::LogWriter;
+pub(crate) use writer::{Body, LogWriter};
 
 use crate::error::Result;
 use crate::lsn::Lsn;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::LogPosition;
 use super::files::{LogFile, LogFiles, ends_early};
-use super::record::{HEADER_BYTES, Header, Record, damaged};
+use super::record::{HEADER_BYTES, Header, Record, Seal, damaged};
 use crate::env::OpenMode;
 use crate::error::Result;
 
@@ -73,27 +73,23 @@ impl LogReader {
             });
         }
         self.position = start.after(len as u64);
-        Ok(Some(LogRun {
-            buffer,
-            len,
-            start,
-            store_id: self.files.store_id,
-            path: Arc::clone(path),
-        }))
+        Ok(Some(LogRun { buffer, len, start, seal: file.seal, path: Arc::clone(path) }))
     }
 
     /// Checks the records from here, the start of a commit, up to `until`, and writes them durably
     /// to the empty log `copy`.
     pub(crate) fn copy_to(self, copy: &LogFiles, until: LogPosition) -> Result<()> {
-        let (mut file, files) = (copy.add(self.position)?, Arc::clone(&self.files));
+        let (files, mut open) = (Arc::clone(&self.files), None);
         self.visit_checked(until, |run| {
+            let file = open.take().map_or_else(|| copy.add_sealed(run.start, run.seal), Ok)?;
             file.file.write_at(&run.buffer[..run.len], file.offset_of(run.start))?;
             if run.end() == until || files.locate(run.end())?.0 == run.end() {
-                file.file.sync()?;
-                file = copy.add(run.end())?;
+                return file.file.sync();
             }
+            open = Some(file);
             Ok(())
-        })
+        })?;
+        copy.add(until).map(drop)
     }
 
     pub(super) fn visit_checked(
@@ -135,7 +131,7 @@ pub struct LogRun {
     buffer: Vec<u8>,
     len: usize,
     start: LogPosition,
-    store_id: u64,
+    seal: Seal,
     path: Arc<Path>,
 }
 
@@ -146,12 +142,10 @@ impl LogRun {
         let (mut rest, mut position) = (&self.buffer[..self.len], self.start);
         std::iter::from_fn(move || {
             (!rest.is_empty()).then(|| {
-                Record::decode(&mut rest, self.store_id, &mut position, &self.path).ok_or_else(
-                    || {
-                        rest = &[];
-                        damaged(&self.path, position)
-                    },
-                )
+                Record::decode(&mut rest, self.seal, &mut position, &self.path).ok_or_else(|| {
+                    rest = &[];
+                    damaged(&self.path, position)
+                })
             })
         })
     }

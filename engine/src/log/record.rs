@@ -5,7 +5,8 @@
 //! the commit's row operations u32 | those before this record u32 | payload
 //! ```
 //!
-//! Every record names its commit and its place in it, so any run of records can be decoded alone.
+//! Every record, or else its file, names its commit and its place in it, so any run of records can
+//! be decoded alone.
 //! `synced` is how far the log was on disk when the record was written: it tells damage to durable
 //! bytes from a torn tail.
 
@@ -23,8 +24,6 @@ use crate::lsn::{Lsn, Stamp};
 use crate::types::DateTime;
 
 pub(super) const HEADER_BYTES: usize = 40;
-/// A fragment ends with the operation that takes it to this size, which bounds capture's runs.
-pub(crate) const FRAGMENT_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -41,6 +40,9 @@ pub(crate) struct Numbering {
 }
 
 impl Numbering {
+    /// What a record has in place of its commit's until there is one.
+    pub(super) const STAGED: Self = Self { commit: Lsn::ZERO, row_operations: 0 };
+
     pub(crate) fn after(previous: Lsn, row_operations: u32) -> Self {
         Self {
             commit: Lsn::new(previous.get().saturating_add(u64::from(row_operations) + 1)),
@@ -53,12 +55,24 @@ impl Numbering {
     }
 }
 
-/// Where a fragment starts in a buffer of operations.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Cut {
-    pub(crate) offset: usize,
-    /// The commit's row operations before it.
-    pub(crate) ordinal: u32,
+/// What a file's header adds to each of its records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Seal {
+    /// With a record's position, the seed of its checksum.
+    pub(super) salt: u64,
+    /// The commit of the records that name none, as they were staged before it had a number.
+    pub(super) staged: Numbering,
+}
+
+impl Seal {
+    /// That of a file which is written at its place in the log.
+    pub(super) fn plain(store_id: u64) -> Self {
+        Self { salt: store_id, staged: Numbering::STAGED }
+    }
+
+    fn checksum(self, bytes: &[u8], position: LogPosition) -> u64 {
+        checksum(bytes, self.salt.wrapping_add(position.0))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -93,7 +107,7 @@ impl Header {
     pub(super) fn encode(
         self,
         payload: &[&[u8]],
-        store_id: u64,
+        seal: Seal,
         position: LogPosition,
         out: &mut Vec<u8>,
     ) {
@@ -107,14 +121,14 @@ impl Header {
         out.extend_from_slice(&self.ordinal.to_le_bytes());
         payload.iter().for_each(|part| out.extend_from_slice(part));
         let (stored, covered) = out[start..].split_at_mut(8);
-        stored.copy_from_slice(&checksum(covered, store_id ^ position.0).to_le_bytes());
+        stored.copy_from_slice(&seal.checksum(covered, position).to_le_bytes());
     }
 }
 
 /// Whether `record` is what this store wrote at `position`; a recycled file's old records are not.
-pub(super) fn is_intact(record: &[u8], store_id: u64, position: LogPosition) -> bool {
+pub(super) fn is_intact(record: &[u8], seal: Seal, position: LogPosition) -> bool {
     let mut fields = Fields(record);
-    fields.u64().is_some_and(|stored| stored == checksum(fields.0, store_id ^ position.0))
+    fields.u64().is_some_and(|stored| stored == seal.checksum(fields.0, position))
 }
 
 pub(super) fn damaged(path: &Path, position: LogPosition) -> Error {
@@ -154,9 +168,9 @@ pub(crate) struct Closing {
 impl Closing {
     const BYTES: usize = 25;
 
-    /// The log bytes of a commit with so many fragments, bytes of operations and bytes of extras.
-    pub(crate) fn commit_len(fragments: usize, operations_len: u64, extras_len: usize) -> u64 {
-        operations_len + ((fragments + 1) * HEADER_BYTES + Self::BYTES + extras_len) as u64
+    /// The size of a closing record with these extras.
+    pub(crate) fn log_bytes(extras: &[u8]) -> u64 {
+        (HEADER_BYTES + Self::BYTES + extras.len()) as u64
     }
 
     pub(super) fn encode(self) -> [u8; Self::BYTES] {
@@ -188,16 +202,18 @@ impl<'a> Record<'a> {
     /// Checks and splits off the record at the start of `bytes`, and moves `position` past it.
     pub(super) fn decode(
         bytes: &mut &'a [u8],
-        store_id: u64,
+        seal: Seal,
         position: &mut LogPosition,
         path: &'a Path,
     ) -> Option<Self> {
         let header = Header::peek(bytes)?;
         let record = bytes
             .split_off(..header.record_len())
-            .filter(|record| is_intact(record, store_id, *position))?;
+            .filter(|record| is_intact(record, seal, *position))?;
         let mut payload = Fields(&record[HEADER_BYTES..]);
-        let (numbering, end) = (header.numbering, position.after(record.len() as u64));
+        let is_staged = header.numbering == Numbering::STAGED;
+        let numbering = if is_staged { seal.staged } else { header.numbering };
+        let end = position.after(record.len() as u64);
         let record = match header.kind {
             Kind::Fragment => Self::Rows(Fragment {
                 numbering,

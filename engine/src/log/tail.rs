@@ -80,19 +80,14 @@ fn scan(files: &Arc<LogFiles>, file: &LogFile, from: LogPosition) -> Result<LogP
     };
     match read_commits() {
         Ok(()) => Ok(end),
-        Err(Error::Corrupt { .. }) if !was_synced_past(files, file, end, limit)? => Ok(end),
+        Err(Error::Corrupt { .. }) if !was_synced_past(file, end, limit)? => Ok(end),
         Err(Error::Corrupt { .. }) => Err(damaged(file.file.path(), end)),
         Err(error) => Err(error),
     }
 }
 
 /// Whether any intact record after `end` was written when more than `end` was on disk.
-fn was_synced_past(
-    files: &LogFiles,
-    file: &LogFile,
-    end: LogPosition,
-    limit: LogPosition,
-) -> Result<bool> {
+fn was_synced_past(file: &LogFile, end: LogPosition, limit: LogPosition) -> Result<bool> {
     let mut window = vec![0; READ_BYTES.min(limit.bytes_since(end) as usize) + HEADER_BYTES - 1];
     for start in (end.0..limit.0).step_by(READ_BYTES).map(LogPosition) {
         let read = file.file.read_at(&mut window, file.offset_of(start))?;
@@ -104,7 +99,7 @@ fn was_synced_past(
             {
                 let mut record = vec![0; header.record_len()];
                 file.file.read_at(&mut record, file.offset_of(position))?;
-                if is_intact(&record, files.store_id, position) {
+                if is_intact(&record, file.seal, position) {
                     return Ok(true);
                 }
             }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::files::{LogFile, LogFiles};
-use super::record::{Closing, Cut, Header, Kind, Numbering};
-use super::{Beacon, LogPosition};
+use super::record::{Closing, Header, Kind, Numbering};
+use super::{Beacon, Fragments, LogPosition, StagedFile};
 use crate::error::Result;
 
 /// Records are gathered up to this size before they are written.
@@ -16,6 +16,13 @@ const SMALL_GROUP_BYTES: u64 = 32 << 10;
 const ZEROS_BYTES: (u64, u64) = (16 << 10, 1 << 20);
 /// Written in larger pieces, the zeros would be cached in large pages, each synced whole.
 const ZEROS: &[u8] = &[0; 4096];
+
+/// A commit's operations.
+#[derive(Debug)]
+pub(crate) enum Body {
+    InMemory(Fragments),
+    Staged { file: Arc<StagedFile>, bytes: u64 },
+}
 
 #[derive(Debug)]
 pub(crate) struct LogWriter {
@@ -50,26 +57,32 @@ impl LogWriter {
         })
     }
 
-    /// Adds a fragment for each of `cuts`.
-    pub(crate) fn add_operations(
+    /// Adds a commit.
+    pub(crate) fn add(
         &mut self,
         numbering: Numbering,
-        operations: &[u8],
-        cuts: &[Cut],
-    ) -> Result<()> {
-        let ends = cuts.iter().skip(1).map(|cut| cut.offset).chain([operations.len()]);
-        (cuts.iter().zip(ends)).try_for_each(|(cut, end)| {
-            self.add(Kind::Fragment, numbering, cut.ordinal, &[&operations[cut.offset..end]])
-        })
-    }
-
-    pub(crate) fn add_close(
-        &mut self,
-        numbering: Numbering,
+        body: &Body,
         closing: Closing,
         extras: &[u8],
     ) -> Result<()> {
-        self.add(Kind::Close, numbering, numbering.row_operations, &[&closing.encode(), extras])
+        match body {
+            Body::InMemory(fragments) => fragments
+                .records(numbering, self.synced)
+                .try_for_each(|(header, payload)| self.add_record(header, &[payload]))?,
+            Body::Staged { file, bytes } => {
+                // A file is complete before the next begins.
+                if self.written.after(self.buffer.len() as u64) > self.synced {
+                    self.sync()?;
+                }
+                self.file = self.files.adopt(file, numbering, self.synced)?;
+                self.written = self.synced.after(*bytes);
+                self.file_len = self.file.offset_of(self.written);
+            }
+        }
+        let (closing, ordinal) = (closing.encode(), numbering.row_operations);
+        let (kind, payload_len) = (Kind::Close, closing.len() + extras.len());
+        let header = Header { kind, payload_len, synced: self.synced, numbering, ordinal };
+        self.add_record(header, &[&closing, extras])
     }
 
     /// Makes the commits added so far durable, and tells other processes.
@@ -105,17 +118,9 @@ impl LogWriter {
         self.file.file.set_len(self.file.offset_of(self.synced))
     }
 
-    fn add(
-        &mut self,
-        kind: Kind,
-        numbering: Numbering,
-        ordinal: u32,
-        payload: &[&[u8]],
-    ) -> Result<()> {
-        let payload_len = payload.iter().map(|part| part.len()).sum();
+    fn add_record(&mut self, header: Header, payload: &[&[u8]]) -> Result<()> {
         let position = self.written.after(self.buffer.len() as u64);
-        let header = Header { kind, payload_len, synced: self.synced, numbering, ordinal };
-        header.encode(payload, self.files.store_id, position, &mut self.buffer);
+        header.encode(payload, self.file.seal, position, &mut self.buffer);
         if self.buffer.len() >= WRITE_BYTES {
             self.write_buffer()?;
         }

@@ -1,5 +1,5 @@
 //! Tiered compaction: which runs to merge, and the merge. A read pays one probe for each run, and a
-//! row is rewritten about once each time that the data around it grows fourfold.
+//! row is rewritten about once each time that the data around it grows sixfold.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,12 +9,15 @@ use super::merge::{Direction, Merge};
 use super::run::Run;
 use super::segment::{Segment, SegmentFiles};
 use crate::catalog::ObjectId;
+use crate::env::Caching;
 use crate::error::Result;
 
 /// So many runs of like size are merged.
-const FAN_IN: usize = 4;
+const FAN_IN: usize = 6;
+/// A run belongs to a tier unless it is so many times as large as the largest newer one.
+const TIER_RATIO: u64 = 3;
 /// With more runs than this, the newest are merged whatever their sizes.
-const MAX_TIERED_RUNS: usize = 10;
+const MAX_TIERED_RUNS: usize = 16;
 /// A segment that overlaps no other is left as it is if it has this share of the full size.
 const KEEP_SHARE: usize = 16;
 
@@ -27,20 +30,35 @@ pub(crate) enum Tombstones {
     Drop,
 }
 
+/// Two adjoining runs, of those given newest first, that make one as they are; and that one. So a
+/// table that is only appended to stays a single run.
+pub(crate) fn join_runs(files: &SegmentFiles, runs: &[Arc<Run>]) -> Option<(Range<usize>, Run)> {
+    runs.array_windows().enumerate().find_map(|(place, [newer, older])| {
+        // Only a merge gets rid of small files and of tombstones.
+        let is_large = newer.bytes() as usize >= files.segment_bytes / KEEP_SHARE;
+        let joined = (is_large && newer.tombstones() == 0).then(|| older.beside(newer))??;
+        Some((place..place + 2, joined))
+    })
+}
+
 /// The adjoining runs, of those given newest first, that are due to be merged.
 pub(crate) fn runs_to_merge(runs: &[Arc<Run>]) -> Option<Range<usize>> {
     let (oldest, newer) = runs.split_last()?;
-    let tombstones: usize =
-        newer.iter().flat_map(|run| &run.segments).map(|segment| segment.tombstones).sum();
-    if 2 * tombstones > oldest.segments.iter().map(|segment| segment.entries).sum() {
+    let (tombstones, bytes) = newer
+        .iter()
+        .fold((0, 0), |(count, bytes), run| (count + run.tombstones(), bytes + run.bytes()));
+    // Either way, much of the space may be that of rows which are gone.
+    if 2 * tombstones > oldest.segments.iter().map(|segment| segment.entries).sum()
+        || (newer.len() > 1 && bytes > 2 * oldest.bytes())
+    {
         return Some(0..runs.len());
     }
     let tier_from = |start: usize| {
-        let (mut end, mut bytes) = (start + 1, runs[start].bytes());
+        let (mut end, mut largest) = (start + 1, runs[start].bytes());
         while let Some(next) =
-            runs.get(end).map(|run| run.bytes()).filter(|&next| next <= bytes + bytes / 4)
+            runs.get(end).map(|run| run.bytes()).filter(|&next| next < TIER_RATIO * largest)
         {
-            (end, bytes) = (end + 1, bytes + next);
+            (end, largest) = (end + 1, largest.max(next));
         }
         start..end
     };
@@ -84,7 +102,7 @@ pub(crate) fn merge_runs(
             last_space.get_or_insert_with(|| (space, is_live(space))).1
                 && (tombstones == Tombstones::Keep || !entry.value.is_empty())
         });
-        Run::write(files, kept).map(|run| run.segments)
+        Run::write(files, Caching::Keep, kept).map(|run| run.segments)
     };
 
     let (mut merged, mut rest, mut reached) = (Vec::new(), KeyRange::everything(), None::<&[u8]>);

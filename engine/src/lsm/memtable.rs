@@ -6,6 +6,7 @@
 //!
 //! One thread writes. Readers take no lock, and walk a key's entries back to their own LSN.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -137,13 +138,25 @@ impl Memtable {
         prefetch(self.arena.slots(), slot::home(hash, self.arena.slots().len()));
     }
 
-    /// Returns whether the key is likely to be here.
+    /// The offset of the first entry whose key may have this hash.
     #[inline]
-    pub(super) fn prefetch_entry(&self, hash: u64) -> bool {
+    pub(super) fn guess(&self, hash: u64) -> Option<usize> {
         let slots = self.arena.slots();
-        let guess =
-            slot::guess(hash, slots.len(), |index| Slot(slots[index].load(Ordering::Relaxed)));
-        guess.inspect(|&offset| prefetch_entry(self.arena.bytes(), offset)).is_some()
+        let slot_at =
+            |index: usize| Ok::<_, Infallible>(Slot(slots[index].load(Ordering::Acquire)));
+        slot::candidates(hash, slots.len(), slot_at).next()?.ok()
+    }
+
+    /// As [`get`](Self::get), if the entry at `offset` has this key and was its newest after `lsn`.
+    #[inline]
+    pub(super) fn get_at(&self, offset: usize, key: &[u8], lsn: Lsn) -> Option<&[u8]> {
+        let entry = Visible { arena: &self.arena, lsn }.entry_at(offset)?;
+        (entry.key == key).then_some(entry.value)
+    }
+
+    #[inline]
+    pub(super) fn prefetch_entry(&self, offset: usize) {
+        prefetch_entry(self.arena.bytes(), offset);
     }
 
     /// The key's slot and the offset of its newest entry, or a free slot and zero.
@@ -194,9 +207,9 @@ impl MemtableWriter {
     }
 
     /// The most bytes of operations, and the most operations, that one commit may bring to a
-    /// memtable of this capacity. They always fit in an empty one.
+    /// memtable of this capacity. They always fit in an empty one, with room to spare.
     pub(crate) fn commit_limits(capacity_bytes: usize) -> (usize, usize) {
-        (capacity_bytes / 2, capacity_bytes / BYTES_PER_SLOT / 2)
+        (capacity_bytes / 4, capacity_bytes / BYTES_PER_SLOT / 4)
     }
 
     pub(crate) fn memtable(&self) -> &Arc<Memtable> {

@@ -7,18 +7,22 @@
 //! version of a key: a snapshot keeps older ones alive by holding the [`Tree`] that it began with.
 
 mod compaction;
+mod filter;
 mod key;
+mod lookahead;
 mod memory;
 mod memtable;
 mod merge;
 mod run;
 mod segment;
+mod segment_writer;
 mod slot;
 mod sorted;
 mod tree;
 
-pub(crate) use compaction::{Tombstones, merge_runs, runs_to_merge};
+pub(crate) use compaction::{Tombstones, join_runs, merge_runs, runs_to_merge};
 pub(crate) use key::{KeyRange, Probe, SPACE_BYTES, space_of, start_key};
+pub(crate) use lookahead::Lookahead;
 pub(crate) use memtable::{MAX_MEMTABLE_BYTES, MemtableWriter, Pages, RetiredMemtable};
 pub(crate) use merge::{Direction, Entry, Merge, Source};
 pub(crate) use run::Run;

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::key::{KeyRange, Probe, leading, space_of};
 use super::merge::{Direction, Entry, Source};
-use super::segment::{Segment, SegmentFiles, SegmentWriter};
+use super::segment::{Segment, SegmentFiles, stored_len};
+use super::segment_writer::SegmentWriter;
+use crate::env::{Caching, FileKind};
 use crate::error::Result;
 
 /// A segment that has reached this share of its full size ends with its space, so that a large
@@ -30,6 +32,7 @@ impl Run {
     /// Writes sorted entries to draft segments.
     pub(crate) fn write<'a>(
         files: &'a SegmentFiles,
+        caching: Caching,
         entries: impl Iterator<Item = Result<Entry<'a>>>,
     ) -> Result<Self> {
         let (mut segments, mut open) = (Vec::new(), None::<SegmentWriter<'a>>);
@@ -47,12 +50,24 @@ impl Run {
                 segments.push(Arc::new(full.finish()?));
             }
             match &mut open {
-                Some(writer) => writer.add(entry)?,
-                None => open.insert(SegmentWriter::create(files, entry.key)?).add(entry)?,
+                Some(writer) => writer,
+                None => open.insert(SegmentWriter::create(files, caching, entry.key)?),
             }
+            .add(entry)?;
         }
         segments.extend(open.map(SegmentWriter::finish).transpose()?.map(Arc::new));
         Ok(Self::new(segments))
+    }
+
+    /// The segments of both as one run, if none overlaps another.
+    pub(crate) fn beside(&self, other: &Self) -> Option<Self> {
+        let mut segments = [&self.segments[..], &other.segments].concat();
+        segments.sort_by(|a, b| a.first_key().cmp(b.first_key()));
+        segments.is_sorted_by(|a, b| a.last_key() < b.first_key()).then(|| Self::new(segments))
+    }
+
+    pub(super) fn tombstones(&self) -> usize {
+        self.segments.iter().map(|segment| segment.tombstones).sum()
     }
 
     pub(crate) fn bytes(&self) -> u64 {
@@ -61,20 +76,18 @@ impl Run {
 
     #[inline]
     pub(crate) fn get(&self, probe: &Probe<'_>) -> Result<Option<&[u8]>> {
-        self.segment_for(probe).map_or(Ok(None), |segment| segment.get(probe))
+        self.segment_for(probe).map_or(Ok(None), |segment| self.segments[segment].get(probe))
     }
 
-    #[inline]
-    pub(super) fn segment_for(&self, probe: &Probe<'_>) -> Option<&Segment> {
+    /// The place of the segment whose keys span this one.
+    #[inline(always)]
+    pub(super) fn segment_for(&self, probe: &Probe<'_>) -> Option<usize> {
         let mut index = self.ends.partition_point(|&end| end < probe.leading);
         if self.ends.get(index) == Some(&probe.leading) {
             index += self.segments[index..]
                 .partition_point(|segment| probe.compare(&segment.last).is_gt());
         }
-        self.segments
-            .get(index)
-            .filter(|segment| probe.compare(&segment.first).is_ge())
-            .map(|segment| &**segment)
+        probe.compare(&self.segments.get(index)?.first).is_ge().then_some(index)
     }
 
     pub(crate) fn scan<'a>(
@@ -86,22 +99,38 @@ impl Run {
         let from = &self.segments
             [self.segments.partition_point(|segment| segment.last.key < range.start)..];
         let within = &from[..from.partition_point(|segment| segment.overlaps(range))];
-        let (first, rest) = match direction {
-            Direction::Forward => within.split_first(),
-            Direction::Backward => within.split_last(),
+        match (direction, within) {
+            (_, []) => {}
+            (Direction::Forward, [segment, rest @ ..]) => {
+                let offset = segment.offset_of(segment.rank(&range.start)?)?;
+                sources.push(Box::new(Forward { segment, offset, rest: rest.iter() }));
+            }
+            (Direction::Backward, [rest @ .., last]) => {
+                let whole = rest.iter().rev().map(|segment| (segment, segment.entries));
+                let parts = [(last, last.rank(&range.end)?)].into_iter().chain(whole);
+                sources.push(Box::new(parts.flat_map(|(segment, below)| {
+                    (0..below).rev().map(|rank| segment.entry_at(segment.offset_of(rank)?))
+                })));
+            }
         }
-        .unzip();
-        let (Some(first), Some(rest)) = (first, rest) else { return Ok(()) };
-        let head = first.walk(first.rank(direction.first_bound(range))?, direction);
-        sources.push(match direction {
-            _ if rest.is_empty() => Box::new(head),
-            Direction::Forward => Box::new(
-                head.chain(rest.iter().flat_map(move |segment| segment.walk(0, direction))),
-            ),
-            Direction::Backward => Box::new(head.chain(
-                rest.iter().rev().flat_map(move |segment| segment.walk(segment.entries, direction)),
-            )),
-        });
         Ok(())
+    }
+}
+
+/// Entries as they lie, one after another.
+struct Forward<'a> {
+    segment: &'a Segment,
+    offset: usize,
+    rest: std::slice::Iter<'a, Arc<Segment>>,
+}
+
+impl<'a> Iterator for Forward<'a> {
+    type Item = Result<Entry<'a>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.offset >= self.segment.entries_end {
+            (self.segment, self.offset) = (self.rest.next()?, FileKind::HEADER_BYTES);
+        }
+        Some(self.segment.entry_at(self.offset).inspect(|&entry| self.offset += stored_len(entry)))
     }
 }

@@ -2,8 +2,9 @@
 //!
 //! ```text
 //! entries, each: value length u32 | key length u16 | key | value | padding to 8 bytes
-//! the entries' offsets, in key order, u32 each
+//! the filter's words, u64 each
 //! hash slots, u32 each
+//! the entries' offsets, in key order, u32 each
 //! footer
 //! ```
 
@@ -12,16 +13,18 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rkyv::{Archive, Deserialize, Serialize};
 
+use super::filter;
 use super::key::{Fence, KeyRange, Probe};
 use super::memory::{prefetch, prefetch_entry};
-use super::merge::{Direction, Entry};
+use super::merge::Entry;
 use super::slot::{self, ALIGNMENT, Slot};
 use crate::bytes::Fields;
-use crate::env::{Directory, FileKind, OpenMode, SealedFile, SealedWriter, archive, unarchive};
+use crate::env::{Directory, FileKind, OpenMode, SealedFile, unarchive};
 use crate::error::{Error, Result};
 
-const KIND: FileKind = FileKind { magic: *b"RowtTab\0", version: 1, name: "table segment" };
-const HEADER_BYTES: usize = 6;
+pub(super) const KIND: FileKind =
+    FileKind { magic: *b"RowtTab\0", version: 1, name: "table segment" };
+pub(super) const HEADER_BYTES: usize = 6;
 
 /// Names a file of the tree. Each opening counts on from its own random epoch, so none is reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Archive, Serialize, Deserialize)]
@@ -53,13 +56,14 @@ impl SegmentFiles {
 }
 
 #[derive(Archive, Serialize, Deserialize)]
-struct Footer {
-    offsets_start: u32,
-    entries: u32,
-    slots: u32,
-    tombstones: u32,
-    first_key: Vec<u8>,
-    last_key: Vec<u8>,
+pub(super) struct Footer {
+    pub(super) entries_end: u32,
+    pub(super) entries: u32,
+    pub(super) filter_words: u32,
+    pub(super) slots: u32,
+    pub(super) tombstones: u32,
+    pub(super) first_key: Vec<u8>,
+    pub(super) last_key: Vec<u8>,
 }
 
 /// Where a thread's last look-up ended. Statements over many rows look keys up in order, and then
@@ -87,9 +91,12 @@ pub(crate) struct Segment {
     serial: u64,
     pub(super) first: Fence,
     pub(super) last: Fence,
-    offsets_start: usize,
+    /// The filter starts here.
+    pub(super) entries_end: usize,
+    filter_words: usize,
     slots_start: usize,
     slots: usize,
+    offsets_start: usize,
     pub(super) entries: usize,
     pub(super) tombstones: usize,
     pub(crate) id: SegmentId,
@@ -102,10 +109,12 @@ impl Segment {
     pub(crate) fn open(directory: &Directory, id: SegmentId) -> Result<Self> {
         let file = SealedFile::open(directory, &id.file_name(), KIND, id.0)?;
         let footer: Footer = unarchive(file.footer(), file.path())?;
-        let (offsets_start, entries, slots) =
-            (footer.offsets_start as usize, footer.entries as usize, footer.slots as usize);
-        let slots_start = offsets_start + 4 * entries;
-        if slots_start + 4 * slots > file.unchecked().len() {
+        let [entries_end, entries, filter_words, slots] =
+            [footer.entries_end, footer.entries, footer.filter_words, footer.slots]
+                .map(|n| n as usize);
+        let slots_start = entries_end + 8 * filter_words;
+        let offsets_start = slots_start + 4 * slots;
+        if offsets_start + 4 * entries > file.unchecked().len() {
             return Err(Error::corrupt(file.path(), "its footer does not fit it"));
         }
         Ok(Self {
@@ -113,15 +122,25 @@ impl Segment {
             serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed),
             first: Fence::new(footer.first_key),
             last: Fence::new(footer.last_key),
-            offsets_start,
+            entries_end,
+            filter_words,
             slots_start,
             slots,
+            offsets_start,
             entries,
             tombstones: footer.tombstones as usize,
             id,
             directory: directory.clone(),
             is_draft: AtomicBool::new(false),
         })
+    }
+
+    /// Opens what has just been written. Its file goes on an error too.
+    pub(super) fn open_draft(directory: &Directory, id: SegmentId) -> Result<Self> {
+        let segment =
+            Self::open(directory, id).inspect_err(|_| directory.discard(&id.file_name()))?;
+        segment.is_draft.store(true, Ordering::Relaxed);
+        Ok(segment)
     }
 
     pub(crate) fn file(&self) -> &SealedFile {
@@ -150,37 +169,57 @@ impl Segment {
         let finger = FINGER.get();
         let next = (finger.segment == self.serial).then_some(finger.next);
         let mut found = None;
-        if let Some(offset) = next.filter(|&offset| finger.in_order && offset < self.offsets_start)
-        {
-            let entry = self.entry_at(offset)?;
-            found = (entry.key == probe.key).then_some((offset, entry.value));
+        if let Some(offset) = next.filter(|&offset| finger.in_order && offset < self.entries_end) {
+            found = self.get_at(offset, probe.key)?.map(|value| (offset, value));
         }
         if found.is_none() {
             found = self.find(probe)?;
         }
         let Some((offset, value)) = found else { return Ok(None) };
-        let end =
-            offset + (HEADER_BYTES + probe.key.len() + value.len()).next_multiple_of(ALIGNMENT);
+        let end = offset + stored_len(Entry { key: probe.key, value });
         FINGER.set(Finger { segment: self.serial, next: end, in_order: next == Some(offset) });
         Ok(Some(value))
+    }
+
+    /// The value of the entry at `offset`, if it has this key.
+    #[inline]
+    pub(super) fn get_at(&self, offset: usize, key: &[u8]) -> Result<Option<&[u8]>> {
+        self.entry_at(offset).map(|entry| (entry.key == key).then_some(entry.value))
     }
 
     /// The offset and the value of a key's entry, by the hash table.
     #[inline]
     fn find(&self, probe: &Probe<'_>) -> Result<Option<(usize, &[u8])>> {
-        for index in slot::sequence(probe.hash, self.slots) {
-            let slot = Slot(self.word(self.slots_start, index)?);
-            if slot.is_empty() {
-                break;
-            }
-            if let Some(offset) = slot.candidate(probe.hash) {
-                let entry = self.entry_at(offset)?;
-                if entry.key == probe.key {
-                    return Ok(Some((offset, entry.value)));
-                }
+        self.prefetch_slot(probe.hash);
+        if !self.may_have(probe.hash)? {
+            return Ok(None);
+        }
+        for offset in slot::candidates(probe.hash, self.slots, |index| self.slot(index)) {
+            let offset = offset?;
+            self.prefetch_entry(offset);
+            if let Some(value) = self.get_at(offset, probe.key)? {
+                return Ok(Some((offset, value)));
             }
         }
         Ok(None)
+    }
+
+    /// Whether the filter lets a key with this hash through.
+    #[inline]
+    pub(super) fn may_have(&self, hash: u64) -> Result<bool> {
+        let word = u64::from_le_bytes(self.array(self.filter_word_of(hash))?);
+        Ok(filter::bits(hash) & !word == 0)
+    }
+
+    /// The offset of the first entry whose key may have this hash.
+    #[inline]
+    pub(super) fn guess(&self, hash: u64) -> Result<Option<usize>> {
+        slot::candidates(hash, self.slots, |index| self.slot(index)).next().transpose()
+    }
+
+    #[inline]
+    pub(super) fn prefetch_filter(&self, hash: u64) {
+        prefetch(self.file.unchecked(), self.filter_word_of(hash));
     }
 
     #[inline]
@@ -188,13 +227,9 @@ impl Segment {
         prefetch(self.file.unchecked(), self.slots_start + 4 * slot::home(hash, self.slots));
     }
 
-    /// Returns whether the key is likely to be here.
     #[inline]
-    pub(super) fn prefetch_entry(&self, hash: u64) -> bool {
-        let guess = slot::guess(hash, self.slots, |index| {
-            Slot(self.word(self.slots_start, index).unwrap_or(0))
-        });
-        guess.inspect(|&offset| prefetch_entry(self.file.unchecked(), offset)).is_some()
+    pub(super) fn prefetch_entry(&self, offset: usize) {
+        prefetch_entry(self.file.unchecked(), offset);
     }
 
     /// How many entries are below `bound`.
@@ -202,56 +237,49 @@ impl Segment {
         let (mut low, mut high) = (0, if bound <= self.first_key() { 0 } else { self.entries });
         while low < high {
             let middle = low.midpoint(high);
-            if self.entry(middle)?.key < bound { low = middle + 1 } else { high = middle }
+            if self.entry_at(self.offset_of(middle)?)?.key < bound {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
         }
         Ok(low)
-    }
-
-    /// The entries in `direction` from the bound that has `rank` entries below it.
-    pub(super) fn walk(
-        &self,
-        rank: usize,
-        direction: Direction,
-    ) -> impl Iterator<Item = Result<Entry<'_>>> {
-        direction.walk(rank, self.entries).map(|index| self.entry(index))
     }
 
     pub(super) fn overlaps(&self, range: &KeyRange) -> bool {
         self.first.key < range.end && range.start <= self.last.key
     }
 
-    /// Checks every checksum, the order of the keys, and that each can be found by its hash.
+    /// Checks every checksum, the order of the keys, and that each can be found in every way.
     pub(crate) fn verify(&self) -> Result<()> {
         self.file.verify()?;
-        let mut previous: Option<&[u8]> = None;
-        for entry in self.walk(0, Direction::Forward) {
-            let Entry { key, value } = entry?;
-            let in_order =
-                previous < Some(key) && self.first_key() <= key && key <= self.last_key();
-            if !in_order || self.find(&Probe::new(key))?.map(|found| found.1) != Some(value) {
-                return Err(Error::corrupt(
-                    self.file.path(),
-                    "its entries are out of order, or missing from its hash table",
-                ));
-            }
-            previous = Some(key);
+        let (mut previous, mut offset, mut is_sound) = (None, FileKind::HEADER_BYTES, true);
+        for rank in 0..self.entries {
+            let entry @ Entry { key, value } = self.entry_at(offset)?;
+            is_sound &= previous < Some(key)
+                && (self.first_key()..=self.last_key()).contains(&key)
+                && self.offset_of(rank)? == offset
+                && self.find(&Probe::new(key))? == Some((offset, value));
+            (previous, offset) = (Some(key), offset + stored_len(entry));
         }
-        Ok(())
+        if is_sound && offset == self.entries_end {
+            return Ok(());
+        }
+        let detail = "its entries are out of order, or missing from its hash table";
+        Err(Error::corrupt(self.file.path(), detail))
     }
 
+    /// The offset of the entry that has `rank` below it, or the end if that is all of them.
     #[inline]
-    fn word(&self, array_start: usize, index: usize) -> Result<u32> {
-        let start = array_start + 4 * index;
-        Ok(Fields(self.file.read(start..start + 4)?).u32().unwrap_or(0))
+    pub(super) fn offset_of(&self, rank: usize) -> Result<usize> {
+        if rank >= self.entries {
+            return Ok(self.entries_end);
+        }
+        Ok(u32::from_le_bytes(self.array(self.offsets_start + 4 * rank)?) as usize)
     }
 
-    #[inline]
-    fn entry(&self, index: usize) -> Result<Entry<'_>> {
-        self.entry_at(self.word(self.offsets_start, index)? as usize)
-    }
-
-    #[inline]
-    fn entry_at(&self, offset: usize) -> Result<Entry<'_>> {
+    #[inline(always)]
+    pub(super) fn entry_at(&self, offset: usize) -> Result<Entry<'_>> {
         // The lengths are used unchecked only to choose the bytes to check, which include them.
         let mut header = Fields(self.file.unchecked().get(offset..).unwrap_or_default());
         let (value_len, key_len) =
@@ -260,6 +288,27 @@ impl Segment {
         let (key, value) = bytes[HEADER_BYTES..].split_at(key_len);
         Ok(Entry { key, value })
     }
+
+    #[inline]
+    fn filter_word_of(&self, hash: u64) -> usize {
+        self.entries_end + 8 * slot::home(hash, self.filter_words)
+    }
+
+    #[inline(always)]
+    fn slot(&self, index: usize) -> Result<Slot> {
+        Ok(Slot(u32::from_le_bytes(self.array(self.slots_start + 4 * index)?)))
+    }
+
+    #[inline(always)]
+    fn array<const N: usize>(&self, start: usize) -> Result<[u8; N]> {
+        Ok(Fields(self.file.read(start..start + N)?).array().unwrap_or([0; N]))
+    }
+}
+
+/// How far the next entry is from this one.
+#[inline]
+pub(super) fn stored_len(entry: Entry<'_>) -> usize {
+    (HEADER_BYTES + entry.key.len() + entry.value.len()).next_multiple_of(ALIGNMENT)
 }
 
 impl Drop for Segment {
@@ -267,79 +316,5 @@ impl Drop for Segment {
         if *self.is_draft.get_mut() {
             self.directory.discard(&self.id.file_name());
         }
-    }
-}
-
-/// Writes entries, in key order, to a draft segment.
-pub(super) struct SegmentWriter<'a> {
-    files: &'a SegmentFiles,
-    id: SegmentId,
-    file: SealedWriter,
-    offsets: Vec<[u8; 4]>,
-    hashes: Vec<u64>,
-    tombstones: u32,
-    first_key: &'a [u8],
-    pub(super) last_key: &'a [u8],
-}
-
-impl<'a> SegmentWriter<'a> {
-    pub(super) fn create(files: &'a SegmentFiles, first_key: &'a [u8]) -> Result<Self> {
-        let id = files.new_id();
-        let file = SealedWriter::create(&files.directory, &id.file_name(), KIND, id.0)?;
-        Ok(Self {
-            files,
-            id,
-            file,
-            offsets: Vec::new(),
-            hashes: Vec::new(),
-            tombstones: 0,
-            first_key,
-            last_key: first_key,
-        })
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.file.position() as usize
-    }
-
-    #[inline]
-    pub(super) fn add(&mut self, entry: Entry<'a>) -> Result<()> {
-        self.offsets.push((self.len() as u32).to_le_bytes());
-        self.hashes.push(Probe::hash(entry.key));
-        self.tombstones += u32::from(entry.value.is_empty());
-        self.last_key = entry.key;
-        let lengths = entry.value.len() as u64 | (entry.key.len() as u64) << 32;
-        self.file.append(&lengths.to_le_bytes()[..HEADER_BYTES])?;
-        self.file.append(entry.key)?;
-        self.file.append(entry.value)?;
-        self.file.append(&[0; ALIGNMENT][..self.len().wrapping_neg() % ALIGNMENT])
-    }
-
-    pub(super) fn finish(mut self) -> Result<Segment> {
-        // With two slots in five free, a probe seldom leaves its first cache line.
-        let mut slots = vec![[0; 4]; self.hashes.len() * 5 / 3 + 1];
-        for (&hash, &offset) in self.hashes.iter().zip(&self.offsets) {
-            if let Some(free) =
-                slot::sequence(hash, slots.len()).find(|&index| slots[index] == [0; 4])
-            {
-                slots[free] = Slot::new(hash, u32::from_le_bytes(offset) as usize).0.to_le_bytes();
-            }
-        }
-        let footer = Footer {
-            offsets_start: self.len() as u32,
-            entries: self.offsets.len() as u32,
-            slots: slots.len() as u32,
-            tombstones: self.tombstones,
-            first_key: self.first_key.to_vec(),
-            last_key: self.last_key.to_vec(),
-        };
-        self.file.append(self.offsets.as_flattened())?;
-        self.file.append(slots.as_flattened())?;
-        self.file.finish_unsynced(&archive(&footer))?;
-        let directory = &self.files.directory;
-        let segment = Segment::open(directory, self.id)
-            .inspect_err(|_| directory.discard(&self.id.file_name()))?;
-        segment.is_draft.store(true, Ordering::Relaxed);
-        Ok(segment)
     }
 }

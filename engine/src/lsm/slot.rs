@@ -1,6 +1,6 @@
 //! The hash table that memtables and segments share: linear probing over four-byte slots, each with
-//! eight bits of a key's hash and its entry's offset in units of eight bytes. An absent key costs
-//! one cache miss, as in a blocked Bloom filter, and a present one needs no search.
+//! eight bits of a key's hash and its entry's offset in units of eight bytes. A key is found
+//! in two cache misses, with no search.
 
 /// Entries start at multiples of this.
 pub(super) const ALIGNMENT: usize = 8;
@@ -42,11 +42,22 @@ pub(super) fn sequence(hash: u64, len: usize) -> impl Iterator<Item = usize> {
     (home..home + len).map(move |index| if index < len { index } else { index - len })
 }
 
-/// Where the entry with this hash probably is, to prefetch it.
-#[inline]
-pub(super) fn guess(hash: u64, len: usize, slot_at: impl Fn(usize) -> Slot) -> Option<usize> {
-    sequence(hash, len)
-        .map(slot_at)
-        .take_while(|slot| !slot.is_empty())
-        .find_map(|slot| slot.candidate(hash))
+/// The offsets of the entries whose keys may have this hash, in a table of `len`.
+#[inline(always)]
+pub(super) fn candidates<E>(
+    hash: u64,
+    len: usize,
+    slot_at: impl Fn(usize) -> Result<Slot, E>,
+) -> impl Iterator<Item = Result<usize, E>> {
+    let mut indexes = sequence(hash, len);
+    std::iter::from_fn(move || {
+        loop {
+            match slot_at(indexes.next()?) {
+                Ok(slot) if slot.is_empty() => return None,
+                Ok(slot) if let Some(offset) = slot.candidate(hash) => return Some(Ok(offset)),
+                Ok(_) => {}
+                Err(error) => return Some(Err(error)),
+            }
+        }
+    })
 }

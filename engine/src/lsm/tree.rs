@@ -36,22 +36,23 @@ pub(crate) struct Tree {
     pub(crate) runs: Vec<Arc<Run>>,
 }
 
+/// An unflushed layer or a run.
+#[derive(Clone, Copy)]
+pub(super) enum Level<'a> {
+    Memory(&'a Memtable),
+    Disk(&'a Run),
+}
+
 impl Tree {
     /// The value that the key had at `lsn`; empty if it had none.
     #[inline]
     pub(crate) fn get(&self, probe: &Probe<'_>, lsn: Lsn) -> Result<&[u8]> {
-        for layer in &self.unflushed {
-            let found = match layer {
-                Layer::Memory(memtable) => memtable.get(probe, lsn),
-                Layer::Spilled { commit, run } if *commit <= lsn => run.get(probe)?,
-                Layer::Spilled { .. } => None,
+        for (_, level) in self.levels(lsn) {
+            let found = match level {
+                Level::Memory(memtable) => memtable.get(probe, lsn),
+                Level::Disk(run) => run.get(probe)?,
             };
             if let Some(value) = found {
-                return Ok(value);
-            }
-        }
-        for run in &self.runs {
-            if let Some(value) = run.get(probe)? {
                 return Ok(value);
             }
         }
@@ -66,44 +67,31 @@ impl Tree {
         direction: Direction,
         mut sources: Vec<Source<'a>>,
     ) -> Result<Merge<'a>> {
-        for layer in &self.unflushed {
-            match layer {
-                Layer::Memory(memtable) => memtable.scan(lsn, range, direction, &mut sources),
-                Layer::Spilled { commit, run } if *commit <= lsn => {
-                    run.scan(range, direction, &mut sources)?
-                }
-                Layer::Spilled { .. } => {}
+        for (_, level) in self.levels(lsn) {
+            match level {
+                Level::Memory(memtable) => memtable.scan(lsn, range, direction, &mut sources),
+                Level::Disk(run) => run.scan(range, direction, &mut sources)?,
             }
-        }
-        for run in &self.runs {
-            run.scan(range, direction, &mut sources)?;
         }
         Merge::new(sources, range, direction)
     }
 
-    /// Brings these keys' entries into the cache. Their misses overlap, so each costs a fraction of
-    /// what it would alone; a few dozen keys are enough for that.
-    pub(crate) fn prefetch(&self, probes: &mut Vec<Probe<'_>>) {
-        for layer in &self.unflushed {
-            match layer {
-                Layer::Memory(memtable) => {
-                    probes.iter().for_each(|probe| memtable.prefetch_slot(probe.hash));
-                    probes.retain(|probe| !memtable.prefetch_entry(probe.hash));
-                }
-                Layer::Spilled { run, .. } => prefetch_from(run, probes),
-            }
-        }
-        self.runs.iter().for_each(|run| prefetch_from(run, probes));
+    /// The levels that hold any commit up to `lsn`, newest first, with their numbers.
+    #[inline]
+    pub(super) fn levels(&self, lsn: Lsn) -> impl Iterator<Item = (usize, Level<'_>)> {
+        let later = self.unflushed.iter().take_while(|layer| match layer {
+            Layer::Memory(memtable) => memtable.base >= lsn,
+            Layer::Spilled { commit, .. } => *commit > lsn,
+        });
+        (later.count()..self.unflushed.len() + self.runs.len()).map(|at| (at, self.level(at)))
     }
-}
 
-/// Keeps the probes that `run` is unlikely to answer.
-fn prefetch_from(run: &Run, probes: &mut Vec<Probe<'_>>) {
-    let segments: Vec<_> = (probes.iter())
-        .map(|probe| run.segment_for(probe).inspect(|segment| segment.prefetch_slot(probe.hash)))
-        .collect();
-    let mut segments = segments.into_iter();
-    probes.retain(|probe| {
-        !segments.next().flatten().is_some_and(|segment| segment.prefetch_entry(probe.hash))
-    });
+    #[inline]
+    pub(super) fn level(&self, number: usize) -> Level<'_> {
+        match self.unflushed.get(number) {
+            Some(Layer::Memory(memtable)) => Level::Memory(memtable),
+            Some(Layer::Spilled { run, .. }) => Level::Disk(run),
+            None => Level::Disk(&self.runs[number - self.unflushed.len()]),
+        }
+    }
 }

@@ -10,9 +10,9 @@ use super::recovery::publish;
 use super::sequencer::Commit;
 use super::view::Head;
 use crate::error::{Error, Result};
-use crate::log::{Closing, Numbering};
+use crate::log::{Body, Closing, Numbering};
 use crate::lsn::{Lsn, Stamp};
-use crate::tx::{Isolation, Pending, Transaction};
+use crate::tx::{Isolation, Transaction};
 use crate::types::{DateTime, Time};
 
 /// After so many conflicts, [`Engine::write`] runs its closure alone.
@@ -42,7 +42,7 @@ pub(crate) struct Proposal {
 #[derive(Debug)]
 pub(super) struct Queued {
     numbering: Numbering,
-    operations: Pending,
+    body: Body,
     closing: Closing,
     extras: Vec<u8>,
     head: Head,
@@ -123,8 +123,7 @@ impl Engine {
     fn sequence(&self, tx: &mut Transaction) -> Result<Option<Lsn>> {
         let Some(Proposal { began, forced, extras }) = tx.propose()? else { return Ok(None) };
         let writing @ Writing { tables, writer } = self.core().writing()?;
-        let pending = &tx.changes().0.pending;
-        let bytes = Closing::commit_len(pending.fragments(), pending.bytes(), extras.len());
+        let bytes = tx.changes().0.log_bytes() + Closing::log_bytes(&extras);
         writing.throttle(bytes, tx.run_count());
         if bytes > LARGE_COMMIT_BYTES {
             tx.advance(tables.views.latest())?;
@@ -137,7 +136,7 @@ impl Engine {
         tx.advance(tables.views.latest())?;
         let (writes, edits) = tx.changes();
         let last = &sequencer.head;
-        let numbering = Numbering::after(last.stamp.lsn, writes.pending.row_operations);
+        let numbering = Numbering::after(last.stamp.lsn, writes.row_operations);
         let time = now.max(last.stamp.time).max(*writer.time_floor.lock());
         let (stamp, end) = (Stamp { lsn: numbering.commit, time }, last.position.after(bytes));
         let flush = sequencer.apply(
@@ -153,8 +152,8 @@ impl Engine {
             edits_catalog: !edits.is_empty(),
             forced,
         };
-        let (operations, head) = (std::mem::take(&mut writes.pending), sequencer.head.clone());
-        writer.commits.enqueue(stamp.lsn, Queued { numbering, operations, closing, extras, head });
+        let (body, head) = (writes.take_body(), sequencer.head.clone());
+        writer.commits.enqueue(stamp.lsn, Queued { numbering, body, closing, extras, head });
         flush.into_iter().for_each(|job| writer.maintenance.submit(job));
         Ok(Some(stamp.lsn))
     }
@@ -176,11 +175,8 @@ impl Writing<'_> {
     fn write_group(self, mut group: Vec<Queued>) -> Result<()> {
         let mut log = self.writer.log.lock();
         let log = log.as_mut().ok_or(Error::Closed)?;
-        for commit in &mut group {
-            commit
-                .operations
-                .drain(|operations, cuts| log.add_operations(commit.numbering, operations, cuts))?;
-            log.add_close(commit.numbering, commit.closing, &commit.extras)?;
+        for Queued { numbering, body, closing, extras, .. } in &group {
+            log.add(*numbering, body, *closing, extras)?;
         }
         log.sync()?;
         group.pop().into_iter().for_each(|last| publish(self.tables, last.head));

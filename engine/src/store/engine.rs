@@ -25,7 +25,7 @@ use crate::tx::{DdlGuard, Isolation, RowRules, Snapshot, Spill, Transaction};
 use crate::types::DateTime;
 
 /// With less log than this to replay, closing skips the flush, so brief openings make no tiny files.
-const FLUSH_AT_CLOSE_BYTES: u64 = 1 << 20;
+const FLUSH_AT_CLOSE_BYTES: u64 = 32 << 10;
 
 /// An open store. Clones share it; it closes when the last clone and transaction is dropped.
 #[derive(Clone)]
@@ -111,11 +111,7 @@ impl Engine {
     /// A random number of the opening that made the commit `lsn`, or the last durable one before it;
     /// 0 if there is none. Copies of a store that agree on it share their history up to there.
     pub fn epoch_at(&self, lsn: Lsn) -> u64 {
-        let view = self.durable_view();
-        let epochs = &view.head.epochs;
-        epochs[..epochs.partition_point(|&(first, _)| first <= lsn)]
-            .last()
-            .map_or(0, |&(_, epoch)| epoch)
+        self.durable_view().head.epoch_at(lsn)
     }
 
     /// Begins a transaction on the last durable commit.

@@ -19,9 +19,9 @@ use crate::options::Background;
 use crate::watermark::{Wait, Watermark};
 
 /// For each run beyond this many, a writer sleeps a nanosecond for each byte that it commits.
-const SLOW_AT_RUNS: usize = 12;
+const SLOW_AT_RUNS: usize = 18;
 /// With this many runs the flusher waits for the compactor.
-const STOP_AT_RUNS: usize = 24;
+const STOP_AT_RUNS: usize = 30;
 /// No commit is delayed for longer.
 const MAX_DELAY: Duration = Duration::from_millis(100);
 

@@ -41,7 +41,7 @@ impl Manifest {
             store_id,
             stamp: head.stamp,
             position: head.position,
-            epochs: head.epochs.to_vec(),
+            epochs: head.epochs.into_iter().map(|(&first, &epoch)| (first, epoch)).collect(),
             counters: live
                 .map(|id| (id, counters.get(id)))
                 .filter(|&(_, value)| value > 0)
@@ -79,7 +79,7 @@ impl Manifest {
             stamp: self.stamp,
             position: self.position,
             catalog: Arc::new(Catalog::from_stored(self.catalog, &root.path().join(NAME))?),
-            epochs: Arc::new(self.epochs),
+            epochs: self.epochs.into_iter().collect(),
             memtable_mark: (self.stamp.lsn, 0),
         };
         Ok((head, runs))

@@ -79,16 +79,16 @@ pub(super) fn load(
     let (store_id, counters, memtable_bytes) =
         (manifest.store_id, Counters::default(), options.memtable_bytes());
     let (head, runs) = manifest.load(root, &counters)?;
-    let files = LogFiles::new(root.child(LOG_DIRECTORY), store_id, memtable_bytes / 2);
+    let files = Arc::new(LogFiles::new(root.child(LOG_DIRECTORY), store_id, memtable_bytes / 2));
     files.discover()?;
     let (sequencer, view) = Sequencer::new(head.clone(), runs, memtable_bytes)?;
     let tables = Tables {
         root: root.clone(),
         store_id,
-        log: Log::new(Arc::new(files)),
+        log: Log::new(Arc::clone(&files)),
         views: Views::new(view),
         counters,
-        spill: Spill::new(SegmentFiles::new(drafts, memtable_bytes, epoch), options),
+        spill: Spill::new(SegmentFiles::new(drafts, memtable_bytes, epoch), files, options),
         checkpoint: Mutex::new(head),
         compacting: Mutex::default(),
     };
@@ -104,18 +104,19 @@ pub(super) fn replay(
     until: LogPosition,
     mut flush: impl FnMut(FlushJob, &Head) -> Result<()>,
 ) -> Result<()> {
-    let (mut writes, mut buffer) = (WriteSet::default(), Vec::new());
+    let (mut writes, mut buffer, spill) =
+        (WriteSet::default(), Vec::new(), tables.spill.for_replay());
     while let Some(run) = reader.next_run(until, REPLAY_RUN_BYTES, buffer)? {
         for record in run.records() {
             match record? {
                 Record::Rows(fragment) => fragment.writes().try_for_each(|operation| {
                     operation.and_then(|operation| {
-                        writes.push(&operation, Probe::hash(operation.key), &tables.spill)
+                        writes.push(&operation, Probe::hash(operation.key), &spill)
                     })
                 })?,
                 Record::Close(close) => {
                     if close.numbering
-                        != Numbering::after(sequencer.head.stamp.lsn, writes.pending.row_operations)
+                        != Numbering::after(sequencer.head.stamp.lsn, writes.row_operations)
                     {
                         return Err(Error::corrupt(
                             close.path,
@@ -124,7 +125,7 @@ pub(super) fn replay(
                     }
                     let extras = close.extras()?;
                     tables.counters.restore(&extras.counters);
-                    writes.finish(&tables.spill)?;
+                    writes.finish(&spill)?;
                     let (stamp, end, epoch) = (close.stamp(), close.end(), close.closing.epoch);
                     let commit =
                         Commit { stamp, end, epoch, edits: &extras.edits, path: close.path };

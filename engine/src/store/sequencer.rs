@@ -30,6 +30,8 @@ pub(super) struct Commit<'a> {
 #[derive(Debug)]
 pub(super) struct Sequencer {
     pub(super) head: Head,
+    /// That of the last commit applied.
+    epoch: Option<u64>,
     memtable: MemtableWriter,
     pages: Pages,
     retired: Option<RetiredMemtable>,
@@ -55,6 +57,7 @@ impl Sequencer {
             Self {
                 memtable_start: head.position,
                 head,
+                epoch: None,
                 memtable,
                 pages: Pages::Small,
                 retired: None,
@@ -82,8 +85,8 @@ impl Sequencer {
                 .apply(edit, commit.stamp)
                 .ok_or_else(|| Catalog::contradiction(commit.path))?;
         }
-        if head.epochs.last().is_none_or(|&(_, epoch)| epoch != commit.epoch) {
-            Arc::make_mut(&mut head.epochs).push((self.head.stamp.lsn.next(), commit.epoch));
+        if self.epoch != Some(commit.epoch) && head.epoch_at(Lsn::MAX) != commit.epoch {
+            head.epochs.insert_cow(self.head.stamp.lsn.next(), commit.epoch);
         }
 
         let (entries, hashes) = writes.in_memory();
@@ -100,7 +103,7 @@ impl Sequencer {
             layers = [self.layer()].into_iter().chain(spilled()).collect();
             flush = Some(job);
         } else {
-            let is_full = !self.memtable.has_room(hashes.len(), writes.pending.bytes() as usize);
+            let is_full = !self.memtable.has_room(hashes.len(), writes.log_bytes() as usize);
             if is_full || self.unflushed_log_bytes() > LOG_PRESSURE * self.memtable_bytes as u64 {
                 flush =
                     Some(self.freeze(
@@ -112,7 +115,7 @@ impl Sequencer {
             self.memtable.add(commit.stamp.lsn, entries, hashes);
         }
         head.memtable_mark = (self.memtable.memtable().base, self.memtable.len());
-        self.head = head.clone();
+        (self.head, self.epoch) = (head.clone(), Some(commit.epoch));
         views.sequence(head, layers);
         Ok(flush)
     }
@@ -147,10 +150,8 @@ impl Sequencer {
 
     /// A dropped table's files can go only after a checkpoint, so its drop makes one due.
     fn frees_a_segment(&self, views: &Views, commit: &Commit<'_>, head: &Head) -> bool {
-        commit.edits.iter().any(|edit| matches!(edit, Edit::PutTable(_) | Edit::DropTable(_))) && {
-            let tree = &views.latest().tree;
-            !tree.runs.is_empty() && dead_segment(&tree.runs, &head.catalog).is_some()
-        }
+        commit.edits.iter().any(|edit| self.head.catalog.loses_a_space_by(edit))
+            && dead_segment(&views.latest().tree.runs, &head.catalog).is_some()
     }
 }
 

@@ -3,6 +3,7 @@
 //! Each publishes in the same order: write, sync the files, sync their directory, replace the
 //! manifest, swap the tree, and only then remove what is no longer named.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,12 +14,12 @@ use super::Counters;
 use super::manifest::Manifest;
 use super::view::{Head, Views};
 use crate::catalog::Catalog;
-use crate::env::Directory;
+use crate::env::{Caching, Directory};
 use crate::error::Result;
 use crate::log::Log;
 use crate::lsm::{
-    Direction, KeyRange, Layer, Merge, Run, SegmentId, Tombstones, merge_runs, runs_to_merge,
-    space_of,
+    Direction, KeyRange, Layer, Merge, Run, SegmentId, Tombstones, join_runs, merge_runs,
+    runs_to_merge, space_of,
 };
 use crate::tx::Spill;
 
@@ -52,17 +53,16 @@ pub(super) struct Tables {
 
 /// The place of a run with a segment that ends in a dropped table or index.
 pub(super) fn dead_segment(runs: &[Arc<Run>], catalog: &Catalog) -> Option<usize> {
-    let live = catalog.live_spaces();
+    let live = LazyCell::new(|| catalog.live_spaces());
     runs.iter().position(|run| {
         run.segments.iter().any(|segment| !live.contains(&space_of(segment.last_key())))
     })
 }
 
-/// Whether `name` is that of a segment or a spilled transaction.
+/// Whether `name` is that of a segment.
 pub(super) fn is_table_file(name: &str) -> bool {
-    name.split_once('.').is_some_and(|(id, kind)| {
-        id.len() == 16 && u64::from_str_radix(id, 16).is_ok() && ["rows", "spill"].contains(&kind)
-    })
+    name.strip_suffix(".rows")
+        .is_some_and(|id| id.len() == 16 && u64::from_str_radix(id, 16).is_ok())
 }
 
 impl Tables {
@@ -86,6 +86,7 @@ impl Tables {
                     );
                     Arc::new(Run::write(
                         &self.spill.files,
+                        Caching::Keep,
                         Merge::new(sources, &everything, Direction::Forward)?,
                     )?)
                 }
@@ -107,20 +108,21 @@ impl Tables {
             let checkpoint = self.checkpoint.lock();
             (self.views.durable().tree.runs.clone(), Arc::clone(&checkpoint.catalog))
         };
-        let chosen = match extent {
-            Extent::Everything => Some(0..runs.len()).filter(|all| !all.is_empty()),
-            Extent::WhatIsDue => runs_to_merge(&runs)
-                .or_else(|| dead_segment(&runs, &catalog).map(|run| run..run + 1)),
+        let merge = |chosen: Range<usize>| {
+            let is_oldest = chosen.end == runs.len();
+            let tombstones = if is_oldest { Tombstones::Drop } else { Tombstones::Keep };
+            let (files, live) = (&self.spill.files, catalog.live_spaces());
+            merge_runs(files, &runs[chosen.clone()], tombstones, |space| live.contains(&space))
+                .map(|merged| (chosen, merged))
         };
-        let Some(chosen) = chosen else { return Ok(false) };
-        let tombstones = if chosen.end == runs.len() { Tombstones::Drop } else { Tombstones::Keep };
-        let live = catalog.live_spaces();
-        let merged = vec![Arc::new(merge_runs(
-            &self.spill.files,
-            &runs[chosen.clone()],
-            tombstones,
-            |space| live.contains(&space),
-        )?)];
+        let done = match extent {
+            Extent::Everything => (!runs.is_empty()).then(|| merge(0..runs.len())),
+            Extent::WhatIsDue => (join_runs(&self.spill.files, &runs).map(Ok))
+                .or_else(|| runs_to_merge(&runs).map(merge))
+                .or_else(|| dead_segment(&runs, &catalog).map(|run| merge(run..run + 1))),
+        };
+        let Some((chosen, merged)) = done.transpose()? else { return Ok(false) };
+        let merged = vec![Arc::new(merged)];
         self.keep(&merged)?;
 
         let kept: HashSet<_> = segment_ids(&merged).collect();
@@ -142,7 +144,7 @@ impl Tables {
         Ok(true)
     }
 
-    /// Removes what a crash left: segments that no manifest names, and spilled transactions.
+    /// Removes what a crash left: segments that no manifest names.
     pub(super) fn remove_orphans(&self) -> Result<()> {
         let named: HashSet<_> =
             segment_ids(&self.views.durable().tree.runs).map(SegmentId::file_name).collect();

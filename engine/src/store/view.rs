@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
+use immutable_chunkmap::map::Map;
 use parking_lot::Mutex;
 
 use crate::catalog::Catalog;
@@ -18,9 +19,16 @@ pub(crate) struct Head {
     pub(super) position: LogPosition,
     pub(crate) catalog: Arc<Catalog>,
     /// The first LSN and the epoch of each opening that has committed.
-    pub(super) epochs: Arc<Vec<(Lsn, u64)>>,
+    pub(super) epochs: Map<Lsn, u64, 128>,
     /// The base of the memtable that was being filled, and its length then.
     pub(super) memtable_mark: (Lsn, usize),
+}
+
+impl Head {
+    /// The epoch of the commit `lsn`, or of the last one before it; 0 if there is none.
+    pub(super) fn epoch_at(&self, lsn: Lsn) -> u64 {
+        self.epochs.range(..=lsn).next_back().map_or(0, |(_, &epoch)| epoch)
+    }
 }
 
 /// A tree that holds every commit up to `head`, and perhaps later ones, which it hides.

@@ -9,8 +9,8 @@ use crate::error::{Error, Result};
 use crate::types::Value;
 use crate::types::arrow::ColumnReader;
 
-/// So many rows' look-ups are prefetched at a time; they fit in a core's cache with room to spare.
-const PREFETCH_ROWS: usize = 256;
+/// So many rows' look-ups are prefetched at a time: enough to meet each page of a filter repeatedly.
+const PREFETCH_ROWS: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {

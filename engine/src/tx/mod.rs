@@ -28,4 +28,4 @@ pub use scan::{Cursor, Scan, ScanIter};
 pub use snapshot::Snapshot;
 pub use statement::{Counts, IdentityInsert, OnClash, Rules, Split, Statement, StatementOptions};
 pub use transaction::{Isolation, Savepoint, Transaction};
-pub(crate) use write_set::{Pending, Spill, WriteSet};
+pub(crate) use write_set::{Spill, WriteSet};

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
@@ -10,13 +11,10 @@ use super::rows::{Row, RowBuffer, RowRef};
 use super::write_set::WriteSet;
 use crate::catalog::{Catalog, Spelled, Table};
 use crate::error::{Error, Result};
-use crate::lsm::{Direction, KeyRange, Merge, Probe};
+use crate::lsm::{Direction, KeyRange, Lookahead, Merge, Probe};
 use crate::lsn::{Lsn, Stamp};
 use crate::store::View;
 use crate::types::{IntoValues, Value};
-
-/// So many look-ups are overlapped: enough to keep the memory system busy.
-const PREFETCH_KEYS: usize = 32;
 
 /// The store as of one durable commit. It never blocks and never changes; while it lives, it keeps
 /// the memory and files that it reads from.
@@ -29,6 +27,15 @@ pub struct Snapshot {
     pub(super) reads: Mutex<ReadSet>,
     /// Whether plain reads go in `reads`, or only the checks that writes make.
     pub(super) notes_reads: bool,
+    pub(super) prefetched: Prefetched,
+}
+
+/// The keys that a snapshot was told of, in its view.
+#[derive(Default)]
+pub(super) struct Prefetched {
+    /// Spares other reads the lock.
+    has_more: AtomicBool,
+    keys: Mutex<Lookahead>,
 }
 
 /// A clone of a transaction's snapshot has none of that transaction's writes.
@@ -46,8 +53,9 @@ impl fmt::Debug for Snapshot {
 
 impl Snapshot {
     pub(crate) fn new(view: Arc<View>) -> Self {
-        let (writes, reads) = Default::default();
-        Self { catalog: Arc::clone(&view.head.catalog), view, writes, reads, notes_reads: false }
+        let ((writes, reads, prefetched), catalog) =
+            (Default::default(), Arc::clone(&view.head.catalog));
+        Self { view, catalog, writes, reads, notes_reads: false, prefetched }
     }
 
     /// The last commit that it sees.
@@ -110,8 +118,9 @@ impl Snapshot {
         Ok(Some(RowRef::new(table, key, row)))
     }
 
-    /// Says that the rows with these primary keys are about to be read or written. Their look-ups
-    /// then overlap, which is several times faster for a few thousand scattered keys or fewer.
+    /// Says that the rows with these primary keys are about to be read or written, in this order.
+    /// Their look-ups then overlap, which is several times faster for scattered keys. It takes up to
+    /// 65,536, and forgets those of the call before.
     pub fn prefetch<'a>(&self, table: &Table, keys: impl IntoIterator<Item = impl IntoValues<'a>>) {
         let Ok(table) = self.resolve(table) else { return };
         let (mut keys, mut cell) = (keys.into_iter(), Vec::new());
@@ -123,14 +132,10 @@ impl Snapshot {
     }
 
     /// Prefetches each key that `next` sets, until it gives `None`.
-    pub(super) fn prefetch_keys(&self, mut next: impl FnMut(&mut Vec<u8>) -> Option<()>) {
-        let mut keys: [Vec<u8>; PREFETCH_KEYS] = Default::default();
-        loop {
-            let count = keys.iter_mut().map_while(&mut next).count();
-            self.view.tree.prefetch(&mut keys[..count].iter().map(|key| Probe::new(key)).collect());
-            if count < PREFETCH_KEYS {
-                return;
-            }
+    pub(super) fn prefetch_keys(&self, next: impl FnMut(&mut Vec<u8>) -> Option<()>) {
+        if let Some(mut keys) = self.prefetched.keys.try_lock() {
+            keys.locate((&self.view.tree, self.lsn()), next);
+            self.prefetched.has_more.store(true, Ordering::Relaxed);
         }
     }
 
@@ -157,8 +162,18 @@ impl Snapshot {
     pub(crate) fn stored(&self, probe: &Probe<'_>) -> Result<&[u8]> {
         match self.writes.get(probe)? {
             Some(own) => Ok(own),
+            None if self.prefetched.has_more.load(Ordering::Relaxed) => self.get_prefetched(probe),
             None => self.view.get(probe),
         }
+    }
+
+    fn get_prefetched(&self, probe: &Probe<'_>) -> Result<&[u8]> {
+        let found = self.prefetched.keys.try_lock().and_then(|mut keys| {
+            let found = keys.get((&self.view.tree, self.lsn()), probe);
+            self.prefetched.has_more.store(!keys.is_spent(), Ordering::Relaxed);
+            found
+        });
+        found.unwrap_or_else(|| self.view.get(probe))
     }
 
     pub(crate) fn merge(&self, range: &KeyRange, direction: Direction) -> Result<Merge<'_>> {

@@ -14,7 +14,7 @@ use crate::catalog::{Edit, ObjectId};
 use crate::env::archive;
 use crate::error::{Error, Result};
 use crate::limits::{self, MAX_CATALOG_EDIT_BYTES, MAX_ORIGIN_BYTES};
-use crate::log::{Extras, Operations, Origin, RowOperation};
+use crate::log::{Extras, Origin, RowOperation};
 use crate::lsn::{Lsn, Stamp};
 use crate::store::{Engine, Proposal, View};
 use crate::types::DateTime;
@@ -134,7 +134,7 @@ impl Transaction {
 
     /// How many row operations it has made, which is the `__$command_id` of the last.
     pub fn operations_logged(&self) -> u32 {
-        self.snapshot.writes.pending.row_operations
+        self.snapshot.writes.row_operations
     }
 
     /// Gives its row operations so far, in order. Their LSNs are not yet known, and count from zero.
@@ -143,11 +143,9 @@ impl Transaction {
         mut visit: impl FnMut(RowOperation<'_>) -> Result<()>,
     ) -> Result<()> {
         let mut ordinal = 0;
-        self.snapshot.writes.pending.visit(|operations, _| {
-            Operations::new(operations)
-                .filter_map(|write| write.numbered(Lsn::ZERO, &mut ordinal))
-                .try_for_each(&mut visit)
-        })
+        self.snapshot
+            .writes
+            .visit(|write| write.numbered(Lsn::ZERO, &mut ordinal).map_or(Ok(()), &mut visit))
     }
 
     /// Marks the transaction as it now stands.
@@ -228,7 +226,7 @@ impl Transaction {
 
     /// Moves to `view`, if that is newer, provided that nothing it depends on has changed.
     pub(crate) fn advance(&mut self, view: Arc<View>) -> Result<()> {
-        let Snapshot { view: old, writes, reads, .. } = &mut self.snapshot;
+        let Snapshot { view: old, writes, reads, prefetched, .. } = &mut self.snapshot;
         if self.broken {
             return Err(Error::BrokenTransaction);
         }
@@ -237,7 +235,7 @@ impl Transaction {
                 .hold(old, &view)?
             {
                 let same_catalog = old.head.catalog.version() == view.head.catalog.version();
-                *old = view;
+                (*old, *prefetched) = (view, Default::default());
                 if !same_catalog {
                     self.rebuild_catalog();
                 }

@@ -75,11 +75,13 @@ fn check(rng: &mut Rng, snapshot: &Snapshot, table: &Table, model: &Model) {
         without_note
     );
 
-    let code = snapshot
-        .get(table, (low.0, &*low.1))
-        .unwrap()
-        .map(|row| row.value(2).unwrap().as_int().unwrap());
-    assert_eq!(code, model.get(&low).map(|row| row.0));
+    let keys: Vec<_> = (0..40).map(|_| random_key(rng)).collect();
+    snapshot.prefetch(table, keys[..30].iter().map(|key| (key.0, &*key.1)));
+    for key in keys.iter().filter(|_| rng.u8(0..4) > 0) {
+        let row = snapshot.get(table, (key.0, &*key.1)).unwrap();
+        let code = row.map(|row| row.value(2).unwrap().as_int().unwrap());
+        assert_eq!(code, model.get(key).map(|row| row.0));
+    }
 }
 
 fn run(seed: u64, background: Background) {

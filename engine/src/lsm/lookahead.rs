@@ -1,0 +1,172 @@
+//! Finding many keys at once, for look-ups that will follow in the same order.
+//!
+//! A look-up alone waits for memory at each level that it tries. Here a level is tried for all the
+//! keys together, so that their misses overlap, and each entry is fetched shortly before its turn.
+//! Every answer is the one that [`Tree::get`] would give.
+
+use super::key::Probe;
+use super::run::Run;
+use super::tree::{Level, Tree};
+use crate::error::Result;
+use crate::lsn::Lsn;
+
+/// No more keys are taken, which bounds the memory.
+const MAX_KEYS: usize = 1 << 16;
+/// So many misses are started before the first is needed.
+const BLOCK_KEYS: usize = 128;
+/// An entry is fetched so many look-ups before its own.
+const ENTRIES_AHEAD: usize = 8;
+/// The look-ups may pass over so many keys in a row.
+const MAX_SKIPPED: usize = 8;
+
+/// Keys, and where they are in one tree as of one LSN.
+#[derive(Debug, Default)]
+pub(crate) struct Lookahead {
+    keys: Vec<u8>,
+    wanted: Vec<Wanted>,
+    /// The first key that no look-up has passed.
+    next: usize,
+}
+
+#[derive(Clone, Debug)]
+struct Wanted {
+    hash: u64,
+    key: std::ops::Range<usize>,
+    /// The first entry that may be this key's. Without one, the tree lacks the key.
+    place: Option<Place>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    level: u32,
+    segment: u32,
+    offset: u32,
+}
+
+/// A key that no level so far has, and its place in `wanted`.
+type Sought<'a> = (Probe<'a>, usize);
+
+impl Lookahead {
+    pub(crate) fn clear(&mut self) {
+        self.keys.clear();
+        self.wanted.clear();
+        self.next = 0;
+    }
+
+    /// Whether every key has been passed.
+    pub(crate) fn is_spent(&self) -> bool {
+        self.next + 1 >= self.wanted.len()
+    }
+
+    /// Starts again, with each key that `next` sets until it gives `None`.
+    pub(crate) fn locate(
+        &mut self,
+        (tree, lsn): (&Tree, Lsn),
+        mut next: impl FnMut(&mut Vec<u8>) -> Option<()>,
+    ) {
+        self.clear();
+        let mut key = Vec::new();
+        while self.wanted.len() < MAX_KEYS && next(&mut key).is_some() {
+            let (hash, start) = (Probe::hash(&key), self.keys.len());
+            self.keys.extend_from_slice(&key);
+            self.wanted.push(Wanted { hash, key: start..self.keys.len(), place: None });
+        }
+        if self.try_levels(tree, lsn).is_err() {
+            // The look-ups will meet the damage, and report it.
+            self.clear();
+        }
+        (0..ENTRIES_AHEAD).for_each(|index| self.prefetch(tree, index));
+    }
+
+    /// The key's value, empty if it has none; `None` if it is not among the next.
+    #[inline]
+    pub(crate) fn get<'a>(
+        &mut self,
+        (tree, lsn): (&'a Tree, Lsn),
+        probe: &Probe<'_>,
+    ) -> Option<Result<&'a [u8]>> {
+        let passed = self.wanted[self.next..].iter().take(MAX_SKIPPED).position(|wanted| {
+            wanted.hash == probe.hash && self.keys[wanted.key.clone()] == *probe.key
+        })?;
+        // It stays next, as a write may look its key up twice.
+        for _ in 0..passed {
+            self.prefetch(tree, self.next + ENTRIES_AHEAD);
+            self.next += 1;
+        }
+        let Some(Place { level, segment, offset }) = self.wanted[self.next].place else {
+            return Some(Ok(&[]));
+        };
+        let (level, offset) = (level as usize, offset as usize);
+        let found = match tree.level(level) {
+            Level::Memory(memtable) => Ok(memtable.get_at(offset, probe.key, lsn)),
+            Level::Disk(run) => run.segments[segment as usize].get_at(offset, probe.key),
+        };
+        Some(found.and_then(|found| found.map_or_else(|| tree.get(probe, lsn), Ok)))
+    }
+
+    #[inline]
+    fn prefetch(&self, tree: &Tree, index: usize) {
+        if let Some(Place { level, segment, offset }) =
+            self.wanted.get(index).and_then(|at| at.place)
+        {
+            match tree.level(level as usize) {
+                Level::Memory(memtable) => memtable.prefetch_entry(offset as usize),
+                Level::Disk(run) => run.segments[segment as usize].prefetch_entry(offset as usize),
+            }
+        }
+    }
+
+    fn try_levels(&mut self, tree: &Tree, lsn: Lsn) -> Result<()> {
+        let Self { keys, wanted, .. } = self;
+        let probe = |wanted: &Wanted| Probe::with_hash(&keys[wanted.key.clone()], wanted.hash);
+        let mut sought: Vec<Sought<'_>> = wanted.iter().map(probe).zip(0..).collect();
+        for (number, level) in tree.levels(lsn) {
+            let mut found = |index: usize, segment: usize, offset: usize| {
+                let [level, segment, offset] = [number, segment, offset].map(|at| at as u32);
+                wanted[index].place = Some(Place { level, segment, offset });
+            };
+            match level {
+                Level::Memory(memtable) => {
+                    for block in sought.chunks(BLOCK_KEYS) {
+                        block.iter().for_each(|(probe, _)| memtable.prefetch_slot(probe.hash));
+                        for (probe, index) in block {
+                            memtable.guess(probe.hash).inspect(|&offset| found(*index, 0, offset));
+                        }
+                    }
+                }
+                Level::Disk(run) => try_run(run, &sought, found)?,
+            }
+            sought.retain(|&(_, index)| wanted[index].place.is_none());
+        }
+        Ok(())
+    }
+}
+
+/// Calls `found` with the place in `wanted`, the segment and the offset of each likely entry.
+fn try_run(
+    run: &Run,
+    sought: &[Sought<'_>],
+    mut found: impl FnMut(usize, usize, usize),
+) -> Result<()> {
+    let mut likely = Vec::with_capacity(BLOCK_KEYS);
+    for block in sought.chunks(BLOCK_KEYS) {
+        for (probe, index) in block {
+            if let Some(segment) = run.segment_for(probe) {
+                run.segments[segment].prefetch_filter(probe.hash);
+                likely.push((probe.hash, *index, segment));
+            }
+        }
+        let mut kept = 0;
+        for at in 0..likely.len() {
+            let (hash, _, segment) = likely[at];
+            likely[kept] = likely[at];
+            kept += usize::from(run.segments[segment].may_have(hash)?);
+        }
+        likely.truncate(kept);
+        likely.iter().for_each(|&(hash, _, segment)| run.segments[segment].prefetch_slot(hash));
+        for (hash, index, segment) in likely.drain(..) {
+            run.segments[segment].guess(hash)?.inspect(|&offset| found(index, segment, offset));
+        }
+    }
+    Ok(())
+}
