@@ -20,20 +20,26 @@ const MAX_THREADS: usize = 16;
 /// The jobs that may be running or waiting for the consumer, for each thread.
 const WINDOW_PER_THREAD: usize = 3;
 
+/// So little is decoded sooner than a helper wakes, let alone the pool starts.
+const LONE_BYTES: usize = 256 << 10;
+
 /// What one query may use.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Resources {
     /// The queries' share of the store's budget.
-    pub(crate) memory_bytes: usize,
+    memory_bytes: usize,
     /// With the consumer's own.
     threads: usize,
 }
 
 impl Resources {
-    pub(crate) fn of(options: &Options) -> Self {
+    /// For a query over changes of this plain size.
+    pub(crate) fn of(options: &Options, input_bytes: usize) -> Self {
         let threads = match options.background {
-            Background::Threads => rayon::current_num_threads().min(MAX_THREADS),
-            Background::Inline => 1,
+            Background::Threads if input_bytes > LONE_BYTES => {
+                rayon::current_num_threads().min(MAX_THREADS)
+            }
+            _ => 1,
         };
         Self { memory_bytes: options.memory_budget_bytes / 8 * 3, threads }
     }

@@ -5,7 +5,7 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use rowtide_capture::{Capture, Instance, View};
-use rowtide_engine::{Lsn, ObjectId, Options};
+use rowtide_engine::{Engine, Lsn, ObjectId};
 
 use crate::{AllChanges, Batches, NetChanges, Query, Result};
 
@@ -70,8 +70,8 @@ impl Changes {
         Ok(self.capture.view(self.instance)?)
     }
 
-    pub(crate) fn options(&self) -> &Options {
-        self.capture.engine().options()
+    pub(crate) fn engine(&self) -> &Engine {
+        self.capture.engine()
     }
 }
 

@@ -5,27 +5,28 @@ use std::sync::{Arc, OnceLock};
 
 use rowtide_capture::View;
 use rowtide_capture::block::{Block, BlockReader};
-use rowtide_engine::env::FileSystem;
-use rowtide_engine::{Lsn, Options};
+use rowtide_engine::{Engine, Lsn, Reservation};
 
 use crate::Result;
 use crate::ahead::Resources;
 
+/// Changes this large come in small pieces, which are decoded within the cache and into recycled
+/// buffers. Each piece costs some memory, so a range is not cut into many more than that.
+const LARGE_CHANGE_BYTES: usize = 16 << 10;
+const SMALL_PIECE_BYTES: usize = 512 << 10;
+const MAX_SMALL_PIECES: usize = 4096;
+
 /// What a query reads, and what it may use for that.
 pub(crate) struct Scope {
     pub(crate) resources: Resources,
-    pub(crate) files: Arc<dyn FileSystem>,
+    pub(crate) memory: Reservation,
     first_commit: Lsn,
     /// A piece for each block; none is empty.
     spans: Vec<Piece>,
 }
 
 impl Scope {
-    pub(crate) fn new(
-        view: &View,
-        commits: RangeInclusive<Lsn>,
-        options: &Options,
-    ) -> Result<Self> {
+    pub(crate) fn new(view: &View, commits: RangeInclusive<Lsn>, engine: &Engine) -> Result<Self> {
         let (from, to) = (*commits.start(), *commits.end());
         let blocks = if commits.is_empty() { Vec::new() } else { view.blocks(from, to)? };
         let mut spans = Vec::with_capacity(blocks.len());
@@ -40,8 +41,8 @@ impl Scope {
             }
             spans.extend((!span.changes.is_empty()).then_some(span));
         }
-        let (resources, files) = (Resources::of(options), Arc::clone(&options.file_system));
-        Ok(Self { resources, files, first_commit: from, spans })
+        let resources = Resources::of(engine.options(), spans.iter().map(Piece::plain_bytes).sum());
+        Ok(Self { resources, memory: engine.reserve_memory(), first_commit: from, spans })
     }
 
     /// Leaves out the first commit's operations below `command_id`. A large commit spans many
@@ -77,7 +78,11 @@ impl Scope {
         max_changes: usize,
         max_bytes: usize,
     ) -> impl DoubleEndedIterator<Item = Piece> {
+        let bytes: usize = self.spans.iter().map(Piece::plain_bytes).sum();
+        let small_bytes = (bytes / MAX_SMALL_PIECES).max(SMALL_PIECE_BYTES).min(max_bytes);
         self.spans.into_iter().flat_map(move |span| {
+            let is_large = span.bytes_per_change() >= LARGE_CHANGE_BYTES;
+            let max_bytes = if is_large { small_bytes } else { max_bytes };
             let most = (max_bytes / span.bytes_per_change()).clamp(1, max_changes);
             let Range { start, end } = span.changes;
             let even = (end - start).div_ceil((end - start).div_ceil(most));
@@ -117,6 +122,11 @@ impl Piece {
         }
         let reader = BlockReader::open(&self.source.block)?;
         Ok(self.source.reader.get_or_init(|| reader))
+    }
+
+    /// About how much its changes take when decoded.
+    fn plain_bytes(&self) -> usize {
+        self.changes.len() * self.bytes_per_change()
     }
 
     /// The plain size of an average change of its block; at least 1.

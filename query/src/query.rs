@@ -134,7 +134,7 @@ impl<K: sealed::Kind> Query<K> {
         let changed =
             self.changed.as_deref().map(|names| find(view.instance(), names)).transpose()?;
         let range = self.range_rule.resolve(view, range)?;
-        let mut scope = Scope::new(view, range.clone(), self.changes.options())?;
+        let mut scope = Scope::new(view, range.clone(), self.changes.engine())?;
         scope.resources = scope.resources.among(self.sharers);
         let schema = output.schema();
         Ok(Batches::new(schema, range, self.kind.stream(scope, output, changed)?))

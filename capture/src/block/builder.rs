@@ -35,7 +35,7 @@ pub struct BlockBuilder {
 
 impl BlockBuilder {
     /// A builder for the `captured` columns of rows of `schema`. Those that it lacks are left out.
-    pub fn new(schema: &Arc<Schema>, captured: &[ColumnId]) -> Self {
+    pub(crate) fn new(schema: &Arc<Schema>, captured: &[ColumnId]) -> Self {
         let positions = captured.iter().filter_map(|&id| Some((id, schema.position(id)?)));
         Self::for_layout(schema.layout().clone(), positions)
     }
@@ -58,17 +58,12 @@ impl BlockBuilder {
     }
 
     /// The schema version of the rows that it takes.
-    pub fn version(&self) -> SchemaVersion {
+    pub(crate) fn version(&self) -> SchemaVersion {
         self.layout.version()
     }
 
-    /// Whether it holds no change.
-    pub fn is_empty(&self) -> bool {
-        self.operations.len() == 0
-    }
-
     /// Whether [`finish`](Self::finish) must come before the next push.
-    pub fn is_full(&self) -> bool {
+    pub(crate) fn is_full(&self) -> bool {
         self.operations.len() >= FULL_CHANGES || self.row_bytes >= FULL_BYTES
     }
 
@@ -104,7 +99,7 @@ impl BlockBuilder {
 
     /// The block of what was pushed since the last one, if anything was.
     pub fn finish(&mut self) -> Option<Block> {
-        if self.is_empty() {
+        if self.operations.len() == 0 {
             return None;
         }
         let cell_bytes: usize = self.columns.iter().map(|column| column.buffer.plain_bytes()).sum();

@@ -110,6 +110,11 @@ impl ColumnBuffer {
         self.new.values.plain_bytes() + self.old.values.plain_bytes()
     }
 
+    pub(super) fn capacity_bytes(&self) -> usize {
+        let slots = |slots: &Slots| 4 * slots.nulls.capacity() + slots.values.capacity_bytes();
+        4 * self.changed.capacity() + slots(&self.new) + slots(&self.old)
+    }
+
     /// Adds these `changes` of a block's column.
     pub(super) fn append(&mut self, column: &Column, changes: Range<usize>) -> Result<()> {
         if let Some(changed) = &column.index.changed {

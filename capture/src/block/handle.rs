@@ -9,7 +9,8 @@ use rowtide_engine::env::SealedFile;
 use rowtide_engine::{ColumnId, Error, Lsn, Result};
 
 use super::join::join;
-use super::layout::{BlockWriter, Header};
+use super::layout::BlockWriter;
+use super::memory::BlockBytes;
 use super::{BlockReader, BlockSummary};
 use crate::codec::{Effort, Malformed};
 
@@ -22,7 +23,7 @@ pub struct Block {
 
 #[derive(Clone)]
 enum Place {
-    Memory(Arc<Vec<u8>>),
+    Memory(Arc<BlockBytes>),
     File(Arc<SealedFile>, Range<usize>),
 }
 
@@ -36,10 +37,11 @@ impl Block {
     }
 
     /// The block with these [`bytes`](Self::bytes). Only its header is checked.
-    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
-        let header =
-            Header::parse(&bytes).map_err(|cause| Error::corrupt(Path::new(IN_MEMORY), cause))?;
-        Ok(Self { summary: header.summary, place: Place::Memory(Arc::new(bytes)) })
+    #[cfg(test)]
+    pub(super) fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
+        let header = super::layout::Header::parse(&bytes)
+            .map_err(|cause| Error::corrupt(Path::new(IN_MEMORY), cause))?;
+        Ok(Self { summary: header.summary, place: Place::Memory(Arc::new(BlockBytes(bytes))) })
     }
 
     pub(super) fn written(writer: BlockWriter) -> Self {
@@ -52,10 +54,10 @@ impl Block {
         &self.summary
     }
 
-    /// The memory that it holds, or its length in its segment.
+    /// Its length, in memory or in its segment.
     pub(crate) fn stored_bytes(&self) -> usize {
         match &self.place {
-            Place::Memory(bytes) => bytes.capacity(),
+            Place::Memory(bytes) => bytes.len(),
             Place::File(_, range) => range.len(),
         }
     }

@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use rowtide_engine::types::Storage;
 use rowtide_engine::{Error, Lsn, Result};
 
-use super::column::ColumnBuffer;
 use super::layout::BlockWriter;
-use super::operations::OperationBuffer;
+use super::memory::Workspace;
 use super::{Block, BlockReader, MAX_CHANGES, MAX_PLAIN_BYTES};
 use crate::codec::{Effort, ensure};
 
@@ -66,8 +64,8 @@ pub fn compress(blocks: &[Block]) -> Result<Block> {
 /// The block of the changes of `blocks` in the commits from `from` on. It works a column at a
 /// time, so that what is being encoded stays in the cache.
 pub(super) fn join(blocks: &[Block], from: Lsn, effort: Effort) -> Result<Block> {
-    let (mut parts, mut operations) =
-        (Vec::with_capacity(blocks.len()), OperationBuffer::default());
+    let (mut parts, mut workspace) = (Vec::with_capacity(blocks.len()), Workspace::take());
+    let Workspace { operations, column: buffer } = &mut workspace;
     for block in blocks {
         let reader = BlockReader::open(block)?;
         let changes = reader.seek(from, 0)?..reader.len();
@@ -91,8 +89,7 @@ pub(super) fn join(blocks: &[Block], from: Lsn, effort: Effort) -> Result<Block>
     let plain_bytes: usize = blocks.iter().map(|block| block.summary().plain_bytes()).sum();
     let cell_bytes = plain_bytes.saturating_sub(operations.plain_bytes());
     let mut writer =
-        BlockWriter::new(version, &operations, first.shapes().len(), cell_bytes, effort);
-    let mut buffer = ColumnBuffer::new(Storage::Variable);
+        BlockWriter::new(version, operations, first.shapes().len(), cell_bytes, effort);
     for shape in first.shapes() {
         buffer.set_storage(shape.storage);
         for (reader, changes) in &parts {
@@ -100,7 +97,8 @@ pub(super) fn join(blocks: &[Block], from: Lsn, effort: Effort) -> Result<Block>
                 reader.decoded(buffer.append(&column, changes.clone()))?;
             }
         }
-        writer.column(shape, &mut buffer);
+        writer.column(shape, buffer);
     }
+    workspace.give_back();
     Ok(Block::written(writer))
 }

@@ -12,6 +12,7 @@ use rowtide_engine::types::{SchemaVersion, Storage};
 use rowtide_engine::{ColumnId, Lsn};
 
 use super::column::ColumnBuffer;
+use super::memory::BlockBytes;
 use super::operations::OperationBuffer;
 use super::{MAX_CHANGES, MAX_PLAIN_BYTES};
 use crate::codec::{Effort, Input, Malformed, Output, Result, ensure};
@@ -107,7 +108,7 @@ pub(super) struct Shape {
 pub(super) struct BlockWriter {
     summary: BlockSummary,
     effort: Effort,
-    bytes: Vec<u8>,
+    bytes: BlockBytes,
     next_entry: usize,
 }
 
@@ -133,7 +134,7 @@ impl BlockWriter {
         };
         let cell_bytes = cell_bytes.min(MAX_PLAIN_BYTES);
         let framing = 96 + columns * (48 + operations.len() / 2);
-        let mut bytes = Vec::with_capacity(match effort {
+        let mut bytes = BlockBytes::with_capacity(match effort {
             Effort::Plain => cell_bytes + operations.plain_bytes() + framing,
             Effort::Pack | Effort::Compress => cell_bytes / 3,
         });
@@ -141,7 +142,8 @@ impl BlockWriter {
         bytes.extend((columns as u16).to_le_bytes());
         bytes.resize(HEADER_BYTES + columns * ENTRY_BYTES, 0);
         operations.write(effort, &mut bytes);
-        bytes.set_size(HEADER_BYTES - 4, bytes.len());
+        let end = bytes.len();
+        bytes.set_size(HEADER_BYTES - 4, end);
         Self { summary, effort, bytes, next_entry: HEADER_BYTES }
     }
 
@@ -155,15 +157,14 @@ impl BlockWriter {
             Storage::Fixed(width) => width as u8,
             Storage::Variable => 0,
         };
-        self.bytes.set_size(self.next_entry + 5, self.bytes.len());
+        let end = self.bytes.len();
+        self.bytes.set_size(self.next_entry + 5, end);
         self.next_entry += ENTRY_BYTES;
     }
 
-    pub(super) fn finish(mut self) -> (BlockSummary, Vec<u8>) {
+    pub(super) fn finish(mut self) -> (BlockSummary, BlockBytes) {
         self.summary.write(&mut self.bytes);
-        if self.effort == Effort::Compress {
-            self.bytes.shrink_to_fit();
-        }
+        self.bytes.trim();
         (self.summary, self.bytes)
     }
 }

@@ -14,6 +14,7 @@ mod column;
 mod handle;
 mod join;
 mod layout;
+mod memory;
 mod operations;
 mod reader;
 mod selection;

@@ -125,6 +125,10 @@ impl OperationBuffer {
         (2 * self.len() + 3 * self.runs.starts.len()) * size_of::<i64>()
     }
 
+    pub(super) fn capacity_bytes(&self) -> usize {
+        (2 * self.numbers.capacity() + 3 * self.runs.starts.capacity()) * size_of::<i64>()
+    }
+
     pub(super) fn len(&self) -> usize {
         self.numbers.len()
     }

@@ -87,11 +87,20 @@ pub(crate) fn decode(bytes: &[u8], len: usize) -> Result<Option<Bitmap>> {
 
 fn decode_roaring(bytes: &[u8], len: usize) -> Result<BooleanBuffer> {
     let set = RoaringBitmap::deserialize_from(bytes).map_err(|_| Malformed("a broken bitmap"))?;
-    let mut words = vec![0_u64; len.div_ceil(64)];
-
-    for position in set.iter().map(|position| position as usize) {
-        ensure(position < len, "a bit beyond its changes")?;
-        words[position / 64] |= 1 << (position % 64);
+    ensure(set.max().is_none_or(|last| (last as usize) < len), "a bit beyond its changes")?;
+    let (mut words, mut positions) = (vec![0_u64; len.div_ceil(64)], set.iter());
+    // A column that every update changes is one long run.
+    while let Some(run) = positions.next_range() {
+        let (first, last) = (*run.start() as usize, *run.end() as usize);
+        let (head, tail) = (u64::MAX << (first % 64), u64::MAX >> (63 - last % 64));
+        match words.get_mut(first / 64..=last / 64) {
+            Some([only]) => *only |= head & tail,
+            Some([start, whole @ .., end]) => {
+                whole.fill(u64::MAX);
+                (*start, *end) = (*start | head, *end | tail);
+            }
+            _ => return Err(Malformed("a broken bitmap")),
+        }
     }
     Ok(BooleanBuffer::new(Buffer::from_vec(words), 0, len))
 }

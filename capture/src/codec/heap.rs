@@ -3,20 +3,18 @@
 //! Pages know nothing of where values start, so any range of bytes is found by division, whether
 //! the values are short notes or 100 KB documents.
 
-use std::cell::RefCell;
 use std::ops::Range;
 
 use ::fsst::Compressor;
 
 use super::fsst::{self, Symbols};
-use super::{Effort, Input, Malformed, Output, Result, Scratch, ensure};
+use super::{Effort, Input, Malformed, Output, Result, Scratch, ensure, zstd};
 
 const RAW: u8 = 0;
 const FSST: u8 = 1;
 const ZSTD: u8 = 2;
 
 const ZSTD_PAGE_BYTES: usize = 32 << 10;
-const ZSTD_LEVEL: i32 = 1;
 /// zstd can expand a few bytes without bound, so this is what bounds a decoder's allocation. Only
 /// a block of one huge row has a larger heap.
 const MAX_ZSTD_BYTES: usize = 32 << 20;
@@ -32,17 +30,6 @@ const RAW_HANDICAP: f64 = 0.85;
 /// When zstd saves less than this, FSST saves next to nothing, and is not worth training.
 const FSST_HOPELESS: f64 = 0.6;
 
-// Making a context takes longer than a page does.
-thread_local! {
-    static ZSTD_ENCODER: RefCell<Option<zstd::bulk::Compressor<'static>>> =
-        RefCell::new(zstd::bulk::Compressor::new(ZSTD_LEVEL).ok());
-    static ZSTD_DECODER: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
-}
-
-fn zstd(page: &[u8]) -> Option<Vec<u8>> {
-    ZSTD_ENCODER.with_borrow_mut(|zstd| zstd.as_mut()?.compress(page).ok())
-}
-
 fn sample(bytes: &[u8]) -> &[u8] {
     let middle = bytes.len().saturating_sub(ZSTD_PAGE_BYTES) / 2;
     &bytes[middle..bytes.len().min(middle + ZSTD_PAGE_BYTES)]
@@ -51,7 +38,7 @@ fn sample(bytes: &[u8]) -> &[u8] {
 /// The share of its size that zstd leaves of a sample of `bytes`.
 pub(super) fn zstd_ratio(bytes: &[u8]) -> f64 {
     let sample = sample(bytes);
-    zstd(sample).map_or(1.0, |page| page.len() as f64 / sample.len().max(1) as f64)
+    zstd::compress(sample).map_or(1.0, |page| page.len() as f64 / sample.len().max(1) as f64)
 }
 
 /// Writes `bytes` in the form that does best on a sample of them.
@@ -79,7 +66,7 @@ fn compress(bytes: &[u8], out: &mut Vec<u8>) -> Option<()> {
         }
     }
     out.push(ZSTD);
-    zstd_allowed.then(|| write_pages(bytes, ZSTD_PAGE_BYTES, zstd, out))?
+    zstd_allowed.then(|| write_pages(bytes, ZSTD_PAGE_BYTES, zstd::compress, out))?
 }
 
 /// Writes the offsets between the pages, from zero, and then the pages.
@@ -133,6 +120,14 @@ impl<'a> Heap<'a> {
         }
     }
 
+    /// The least that a read decodes, or what costs as much.
+    pub(super) fn page_bytes(&self) -> usize {
+        match self {
+            Self::Raw(_) => MIN_BYTES,
+            Self::Fsst(pages, _) | Self::Zstd(pages) => pages.page_bytes,
+        }
+    }
+
     /// Adds the plain bytes of `range`, which lies within the heap, to `out`.
     pub(super) fn append_to(&self, range: Range<usize>, out: &mut Vec<u8>) -> Result<()> {
         if let Self::Raw(bytes) = self {
@@ -146,7 +141,6 @@ impl<'a> Heap<'a> {
 
     /// Fills `out` with the plain bytes from offset `start` on.
     pub(super) fn read_into(&self, start: usize, out: &mut [u8]) -> Result<()> {
-        const BROKEN: Malformed = Malformed("a broken zstd page");
         let range = start..start + out.len();
         ensure(range.end <= self.len(), "a value beyond the end of its text")?;
         match self {
@@ -155,14 +149,7 @@ impl<'a> Heap<'a> {
             Self::Fsst(pages, symbols) => {
                 pages.read_into(range, out, |codes, page| symbols.decode(codes, page))?;
             }
-            Self::Zstd(pages) => {
-                pages.read_into(range, out, |frame, page| {
-                    let len = ZSTD_DECODER
-                        .with_borrow_mut(|zstd| zstd.decompress_to_buffer(frame, page))
-                        .map_err(|_| BROKEN)?;
-                    ensure(len == page.len(), "a zstd page of the wrong length")
-                })?;
-            }
+            Self::Zstd(pages) => pages.read_into(range, out, zstd::decompress_into)?,
         }
         Ok(())
     }

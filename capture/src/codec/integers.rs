@@ -11,7 +11,7 @@ use bitpacking::{BitPacker, BitPacker8x};
 use super::{Effort, Input, Malformed, Output, Result, Scratch, ensure};
 
 /// The values that the packer takes at once; it picks its vector instructions at run time.
-const GROUP: usize = BitPacker8x::BLOCK_LEN;
+pub(super) const GROUP: usize = BitPacker8x::BLOCK_LEN;
 const PAGE: usize = 4 * GROUP;
 /// A page's directory entry: base, offset of its body, and bit width.
 const ENTRY_BYTES: usize = 8 + 4 + 1;

@@ -13,7 +13,9 @@ mod dictionary;
 mod fsst;
 mod heap;
 mod integers;
+mod offsets;
 mod plain;
+mod pool;
 mod scratch;
 mod strings;
 #[cfg(test)]
@@ -23,10 +25,12 @@ mod values;
 mod views;
 mod wire;
 mod words;
+pub(crate) mod zstd;
 
 pub use cells::Cells;
 pub(crate) use integers::Integers;
 pub(crate) use plain::Plain;
+pub(crate) use pool::Pool;
 pub use scratch::Scratch;
 pub use uuid::{LetterCase, UuidTexts};
 pub(crate) use values::{Entries, Pick, Values};

@@ -29,9 +29,13 @@ impl Plain {
         self.bytes.len() + (self.offsets.len() - 1) * size_of::<i64>()
     }
 
+    pub(crate) fn capacity_bytes(&self) -> usize {
+        self.bytes.capacity() + size_of::<u32>() * self.offsets.capacity()
+    }
+
     /// A fixed cell must have the column's width.
     #[inline]
-    pub(crate) fn push(&mut self, cell: &[u8]) {
+    pub(super) fn push(&mut self, cell: &[u8]) {
         self.push_as(self.storage, cell);
     }
 

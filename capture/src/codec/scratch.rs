@@ -1,53 +1,19 @@
-//! Recycled buffers for decoding.
-//!
-//! Touching a fresh page costs several times more than decoding into it, and allocators hand
-//! buffers of a batch's size back to the system. So these come from a small pool and return to it
-//! when dropped, even after a detour through Arrow arrays and the consumer's hands.
+//! Recycled buffers for decoding. They return to their pool when dropped, even after a detour
+//! through Arrow arrays and the consumer's hands.
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use arrow_buffer::Buffer;
 use bytemuck::Pod;
-use parking_lot::Mutex;
 
-/// The most that the process keeps: the batches in flight of a few queries.
-const POOL_BYTES: usize = 16 << 20;
-/// The allocator recycles anything smaller well enough.
-const SMALLEST_POOLED_BYTES: usize = 4 << 10;
+use super::Pool;
 
 /// Aligned for every Arrow value.
 type Unit = u128;
 
-struct Pool {
-    /// The most recently used, and so the likeliest to be cached, come last.
-    free: Vec<Vec<Unit>>,
-    bytes: usize,
-}
-
-static POOL: Mutex<Pool> = Mutex::new(Pool { free: Vec::new(), bytes: 0 });
-
-impl Pool {
-    /// A buffer of at least `units` that wastes no more than half as much again.
-    fn take(&mut self, units: usize) -> Option<Vec<Unit>> {
-        let fits = |buffer: &Vec<Unit>| (units..=units + units / 2).contains(&buffer.len());
-        let buffer = self.free.remove(self.free.iter().rposition(fits)?);
-        self.bytes -= size_of_val(&buffer[..]);
-        Some(buffer)
-    }
-
-    fn put(&mut self, buffer: Vec<Unit>) {
-        self.bytes += size_of_val(&buffer[..]);
-        self.free.push(buffer);
-        while self.bytes > POOL_BYTES {
-            self.bytes -= size_of_val(&self.free.remove(0)[..]);
-        }
-    }
-}
-
-fn is_pooled(units: usize) -> bool {
-    (SMALLEST_POOLED_BYTES..=POOL_BYTES / 2).contains(&(units * size_of::<Unit>()))
-}
+/// Enough for the batches in flight of a few queries.
+static POOL: Pool<Vec<Unit>> = Pool::new(16 << 20);
 
 /// A slice that starts out with leftovers of its last use: write every element before reading it.
 pub struct Scratch<T> {
@@ -59,14 +25,8 @@ pub struct Scratch<T> {
 impl<T: Pod + Send> Scratch<T> {
     /// Room for `len` elements.
     pub fn new(len: usize) -> Self {
-        let units = (len * size_of::<T>()).div_ceil(size_of::<Unit>());
-        let units = if is_pooled(units) {
-            let recycled = POOL.lock().take(units);
-            // The margin lets it serve the next batch too, which is seldom of just the same size.
-            recycled.unwrap_or_else(|| vec![0; units + units / 8])
-        } else {
-            vec![0; units]
-        };
+        let fresh = |bytes: usize| vec![0; bytes.div_ceil(size_of::<Unit>())];
+        let units = POOL.take_or(len * size_of::<T>(), fresh);
         Self { units, len, element: PhantomData }
     }
 
@@ -121,9 +81,8 @@ impl<T> AsRef<[u8]> for Scratch<T> {
 
 impl<T> Drop for Scratch<T> {
     fn drop(&mut self) {
-        if is_pooled(self.units.len()) {
-            POOL.lock().put(std::mem::take(&mut self.units));
-        }
+        let bytes = size_of_val(&self.units[..]);
+        POOL.put(std::mem::take(&mut self.units), bytes);
     }
 }
 

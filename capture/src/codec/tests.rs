@@ -112,7 +112,9 @@ fn bitmaps_come_back_and_sparse_ones_are_small() {
     let len = 70_001;
     let dense = Vec::from_iter((0..len).filter(|_| rng.bool()));
     let sparse = Vec::from_iter((0..len).filter(|_| rng.u32(..1000) == 0));
-    let sets = [(Vec::new(), 0), (dense, 8752), (sparse, 300), ((9..len).collect(), 30)];
+    let runs = Vec::from_iter((0..len).filter(|at| at % 701 < at / 500 || at % 701 == 300));
+    let sets =
+        [(Vec::new(), 0), (dense, 8752), (sparse, 300), ((9..len).collect(), 30), (runs, 900)];
     for ((positions, most), effort) in
         sets.iter().flat_map(|set| EFFORTS.map(|effort| (set, effort)))
     {
@@ -231,6 +233,25 @@ fn words_of_any_length_come_back_from_any_alignment() {
         Pick { ranges: [0..plain.len(), 0..0], indices: &Vec::from_iter(0..plain.len() as u32) };
     let cells = Cells::variable(words.read(&pick, &words.vocabulary().unwrap()).unwrap());
     assert!(cells.iter().flatten().eq(plain.cells()));
+}
+
+#[test]
+fn long_cells_are_picked_one_by_one() {
+    let mut rng = Rng::with_seed(8);
+    let noise: fn(&mut Rng, usize) -> Vec<u8> =
+        |rng, _| (0..rng.usize(..9000)).map(|_| rng.u8(..)).collect();
+    let prose = |rng: &mut Rng, _| {
+        (0..rng.usize(..5000)).flat_map(|_| format!("word{} ", rng.u8(..)).into_bytes()).collect()
+    };
+    for cell in [noise, prose] {
+        let sample = Sample { name: "long", storage: Storage::Variable, bits: 0, cell };
+        let (cells, bytes) = sample.encode(&mut rng, 12, Effort::Compress);
+        let values = Values::parse(&bytes, sample.storage, 12).unwrap();
+        let pick = Pick { ranges: [1..6, 8..12], indices: &[5, 0, 4, 9, 8, 0] };
+        let read = values.read(&pick, &Entries::default()).unwrap();
+        let expected = [&cells[8][..], &cells[1], &cells[5], &[], &cells[11], &cells[1]];
+        assert!(read.iter().flatten().eq(expected));
+    }
 }
 
 #[test]

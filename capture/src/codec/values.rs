@@ -51,7 +51,7 @@ impl Pick<'_> {
     }
 
     /// The chosen ranges of `integers`, and a zero.
-    pub(super) fn integers(&self, integers: &Integers) -> Result<Scratch<i64>> {
+    fn integers(&self, integers: &Integers) -> Result<Scratch<i64>> {
         let [new, old] = &self.ranges;
         let mut values = Scratch::new(self.decoded() + 1);
         integers.read_into(new.start, &mut values[..new.len()])?;

@@ -5,12 +5,13 @@
 //! bit-packed code that decodes with one move.
 
 use super::dictionary::{Interner, Short};
-use super::strings;
+use super::integers::GROUP;
+use super::offsets::{Fetched, OVERLAP, Offsets};
 use super::views::Views;
 use super::{Effort, Input, Integers, Malformed, Output, Pick, Plain, Result, Scratch, ensure};
 
 /// Codes can take no bits, so this is what bounds a decoder's allocation.
-const MAX_WORDS: usize = 2 << 20;
+const MAX_WORDS: usize = 4 << 20;
 /// With shorter words on average, or fewer uses of each, the dictionary would not pay.
 const MIN_WORD_BYTES: usize = 3;
 const MIN_USES: usize = 8;
@@ -43,9 +44,7 @@ pub(super) type Vocabulary = Vec<[u8; 16]>;
 
 /// Encoded text.
 pub(crate) struct Words<'a> {
-    count: usize,
-    /// Between the cells, in words.
-    offsets: Integers<'a>,
+    offsets: Offsets<'a>,
     codes: Integers<'a>,
     lengths: &'a [u8],
     spellings: &'a [u8],
@@ -97,7 +96,8 @@ impl<'a> Words<'a> {
         let codes = Integers::parse(input.section()?, count)?;
         let lengths = input.section()?;
         ensure(count <= MAX_WORDS && lengths.len() <= count, "more words than a block may hold")?;
-        Ok(Self { count, offsets, codes, lengths, spellings: input.0 })
+        let offsets = Offsets { offsets, elements: count, page: GROUP };
+        Ok(Self { offsets, codes, lengths, spellings: input.0 })
     }
 
     pub(super) fn vocabulary(&self) -> Result<Vocabulary> {
@@ -113,18 +113,11 @@ impl<'a> Words<'a> {
 
     /// `vocabulary` is this text's own.
     pub(super) fn read(&self, pick: &Pick, vocabulary: &[[u8; 16]]) -> Result<Views> {
-        let (mut offsets, spans) = strings::locate_both(&self.offsets, self.count, pick)?;
-        let mut codes = Pick { ranges: spans, indices: &[] }.integers(&self.codes)?;
-        if pick.is_sparse() {
-            (codes, offsets) = strings::compact(&codes, &offsets, pick.indices)?;
-        }
+        let Fetched { elements: mut codes, mut offsets, indices } =
+            self.offsets.fetch(pick, |start, out| self.codes.read_into(start, out))?;
         codes.truncate(offsets.last().map_or(0, |&count| count as usize));
-        let bytes = self.spell(&codes, vocabulary, &mut offsets)?;
-        if pick.is_sparse() {
-            Views::new(bytes, &offsets)
-        } else {
-            Ok(Views::new(bytes, &offsets)?.take(pick.indices))
-        }
+        let elements = self.spell(&codes, vocabulary, &mut offsets)?;
+        Fetched { elements, offsets, indices }.into_views()
     }
 
     /// The text of `codes`, with slack. Turns `offsets` from words into bytes.
@@ -143,7 +136,7 @@ impl<'a> Words<'a> {
         }
         starts[codes.len()] = len;
         for offset in offsets {
-            *offset = *starts.get(*offset as usize).ok_or(Malformed("values that overlap"))?;
+            *offset = *starts.get(*offset as usize).ok_or(OVERLAP)?;
         }
         // Each move is of a whole entry, whose padding the next overwrites.
         let mut bytes = Scratch::new(len as usize + 16);

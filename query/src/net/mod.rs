@@ -25,7 +25,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
 use rowtide_capture::block::MAX_CHANGES;
-use rowtide_engine::env::FileSystem;
+use rowtide_engine::Reservation;
 
 use self::keys::{KeyForm, Keys};
 use self::shuffle::{Shuffle, ShuffleWriter};
@@ -120,7 +120,8 @@ struct Plan {
     /// The keys that a partition is expected to have.
     partition_keys: AtomicUsize,
     resources: Resources,
-    files: Arc<dyn FileSystem>,
+    /// Empty: each shuffle takes another.
+    memory: Reservation,
 }
 
 #[allow(private_interfaces, reason = "other crates cannot name the trait")]
@@ -175,7 +176,7 @@ impl Plan {
         };
         let wanted_bits = changed.map(|columns| masks.mask_of(&output, &columns));
 
-        let (resources, files) = (scope.resources, Arc::clone(&scope.files));
+        let (resources, memory) = (scope.resources, scope.memory.another());
         let job_bytes = resources.job_bytes();
         let changes: usize = scope.spans().iter().map(|span| span.changes.len()).sum();
         let widest = scope.spans().iter().map(Piece::bytes_per_change).max().unwrap_or(1);
@@ -200,7 +201,7 @@ impl Plan {
             partitions,
             partition_keys: AtomicUsize::new((changes / partitions).min(PARTITION_CHANGES)),
             resources,
-            files,
+            memory,
         })
     }
 

@@ -9,6 +9,7 @@ use super::Plan;
 use super::spool::{Place, Spool, SpoolWriter};
 use crate::{Error, Result};
 
+/// How many slices of a bucket are fetched into the cache at once.
 const TOUCHED_SLICES: usize = 32;
 
 /// One job's records, by bucket.
@@ -57,10 +58,8 @@ pub(super) struct ShuffleWriter {
 }
 
 impl ShuffleWriter {
-    /// It leaves a third of the memory to the jobs.
     pub(super) fn new(plan: &Plan) -> Self {
-        let limit_bytes = plan.resources.memory_bytes / 3 * 2;
-        Self { runs: Vec::new(), spool: SpoolWriter::new(&*plan.files, limit_bytes) }
+        Self { runs: Vec::new(), spool: SpoolWriter::new(plan.memory.another()) }
     }
 
     pub(super) fn push(&mut self, run: Run) -> Result<()> {

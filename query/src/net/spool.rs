@@ -2,42 +2,16 @@
 //! file, which has no name and so cannot outlive the query.
 
 use std::io;
-use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memmap2::MmapMut;
 use rowtide_capture::block::Scratch;
-use rowtide_engine::env::{File, FileSystem, Mapping, OpenMode};
+use rowtide_engine::Reservation;
+use rowtide_engine::env::{Mapping, ScratchFile};
 
 /// Up to here runs stay in their recycled buffers. Beyond it they would touch fresh small pages,
 /// whose faults took a quarter of a large query's time, so they are copied to huge ones.
 const RECYCLED_BYTES: usize = 12 << 20;
 const CHUNK_BYTES: usize = 16 << 20;
-const FILE_NAME: &str = "net-changes";
-
-/// The bytes that all the spools of this process hold in memory, so that queries that run at the
-/// same time share their budget.
-static HELD_BYTES: AtomicUsize = AtomicUsize::new(0);
-
-/// A share of [`HELD_BYTES`].
-#[derive(Default)]
-struct Held(usize);
-
-impl Held {
-    fn grow(&mut self, bytes: usize, limit: usize) -> bool {
-        let add = |held: usize| Some(held + bytes).filter(|&sum| bytes == 0 || sum <= limit);
-        let fits = HELD_BYTES.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).is_ok();
-        self.0 += if fits { bytes } else { 0 };
-        fits
-    }
-}
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        HELD_BYTES.fetch_sub(self.0, Ordering::Relaxed);
-    }
-}
 
 /// Where one run starts.
 pub(super) enum Place {
@@ -47,11 +21,10 @@ pub(super) enum Place {
 }
 
 /// Runs that can be read.
-#[derive(Default)]
 pub(super) struct Spool {
     chunks: Vec<MmapMut>,
     file: Option<Mapping>,
-    held: Held,
+    memory: Reservation,
 }
 
 impl Spool {
@@ -69,29 +42,28 @@ impl Spool {
 /// Runs that are being added.
 pub(super) struct SpoolWriter {
     spool: Spool,
-    limit_bytes: usize,
+    held_bytes: usize,
     /// What is used of the last chunk.
     chunk_bytes: usize,
-    scratch: Arc<dyn FileSystem>,
-    file: Option<Box<dyn File>>,
+    file: Option<ScratchFile>,
     file_bytes: usize,
 }
 
 impl SpoolWriter {
-    /// Spills to a scratch file of `files` what would take all spools past `limit_bytes`.
-    pub(super) fn new(files: &dyn FileSystem, limit_bytes: usize) -> Self {
-        let (spool, scratch) = (Spool::default(), files.scratch());
-        Self { spool, limit_bytes, chunk_bytes: CHUNK_BYTES, scratch, file: None, file_bytes: 0 }
+    pub(super) fn new(memory: Reservation) -> Self {
+        let spool = Spool { chunks: Vec::new(), file: None, memory };
+        Self { spool, held_bytes: 0, chunk_bytes: CHUNK_BYTES, file: None, file_bytes: 0 }
     }
 
     pub(super) fn put(&mut self, bytes: Scratch<u8>) -> io::Result<Place> {
-        if !self.spool.held.grow(bytes.len(), self.limit_bytes) {
-            self.spill(&bytes)
-        } else if self.spool.held.0 <= RECYCLED_BYTES || bytes.len() > CHUNK_BYTES / 4 {
-            Ok(Place::Own(bytes))
-        } else {
-            Ok(self.copy(&bytes).unwrap_or(Place::Own(bytes)))
+        if !self.spool.memory.fits(self.held_bytes + bytes.len()) {
+            return self.spill(&bytes);
         }
+        self.held_bytes += bytes.len();
+        if self.held_bytes <= RECYCLED_BYTES || bytes.len() > CHUNK_BYTES / 4 {
+            return Ok(Place::Own(bytes));
+        }
+        Ok(self.copy(&bytes).unwrap_or(Place::Own(bytes)))
     }
 
     /// `None` if the system has no chunk to give.
@@ -112,25 +84,23 @@ impl SpoolWriter {
     fn spill(&mut self, bytes: &[u8]) -> io::Result<Place> {
         let file = match &mut self.file {
             Some(file) => file,
-            none => none.insert(self.scratch.open(Path::new(FILE_NAME), OpenMode::Create)?),
+            none => none.insert(self.spool.memory.scratch_file()?),
         };
         let start = self.file_bytes;
-        file.write_at(bytes, start as u64)?;
+        file.append(bytes)?;
         self.file_bytes += bytes.len();
         Ok(Place::File { start })
     }
 
     pub(super) fn finish(mut self) -> io::Result<Spool> {
-        if self.file.is_some() {
-            self.spool.file = Some(self.scratch.open(Path::new(FILE_NAME), OpenMode::Read)?.map()?);
-        }
+        self.spool.file = self.file.map(ScratchFile::into_mapping).transpose()?;
         Ok(self.spool)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use rowtide_engine::env::OsFileSystem;
+    use rowtide_engine::{Engine, Options};
 
     use super::*;
 
@@ -141,7 +111,9 @@ mod tests {
             bytes.fill(number);
             bytes
         };
-        let mut writer = SpoolWriter::new(&OsFileSystem, 34 << 20);
+        let options = Options { memory_budget_bytes: 4 * (34 << 20), ..Options::in_memory() };
+        let engine = Engine::open("store", options).unwrap();
+        let mut writer = SpoolWriter::new(engine.reserve_memory());
         let places = Vec::from_iter((0..14).map(|number| writer.put(run(number)).unwrap()));
         let spool = writer.finish().unwrap();
         let kind = |place: &Place| match place {
@@ -153,7 +125,8 @@ mod tests {
         for (place, number) in places.iter().zip(0..) {
             assert!(spool.bytes(place).starts_with(&run(number)));
         }
+        assert!(!engine.reserve_memory().fits(34 << 20));
         drop(spool);
-        assert_eq!(HELD_BYTES.load(Ordering::Relaxed), 0);
+        assert!(engine.reserve_memory().fits(34 << 20));
     }
 }
