@@ -58,6 +58,9 @@ fn keep(capture: &Capture) {
     let pipeline = capture.pipeline();
     let mut seen = 0;
     let mut due = Instant::now() + RETRY;
+    if pipeline.confirm().is_err() {
+        return;
+    }
     while pipeline.checkpoints.wait_past(seen, Some(due)) != Wait::Closed && !capture.is_closing() {
         seen = pipeline.checkpoints.get();
         if pipeline.store_pending().is_err() {

@@ -25,6 +25,7 @@ mod jobs;
 mod pipeline;
 mod salvage;
 mod status;
+mod time;
 
 pub use capture::Capture;
 pub use catalog::{

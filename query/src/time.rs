@@ -75,7 +75,7 @@ pub fn lsn_at_time(
 
 /// The time of the commit of `database` that has exactly this LSN, if one has.
 pub fn time_of_lsn(capture: &Capture, database: &str, lsn: Lsn) -> Result<Option<DateTime>> {
-    Ok(capture.commits(database)?.get(lsn)?.map(|commit| commit.stamp.time))
+    Ok(capture.commits(database)?.time_of(lsn)?)
 }
 
 /// The highest commit that has been captured in `database`, if any has.

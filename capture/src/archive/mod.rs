@@ -16,8 +16,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use rowtide_engine::log::LogPosition;
-use rowtide_engine::{Access, Engine, Error, ObjectId};
+use rowtide_engine::env::Directory;
+use rowtide_engine::log::{Log, LogPosition};
+use rowtide_engine::{Access, Background, Engine, Error, ObjectId};
 
 pub(crate) use backup::ChangeFiles;
 pub(crate) use checkpoint::Checkpoint;
@@ -39,6 +40,8 @@ pub(crate) struct Archive {
     generation: u64,
     next_segment: u64,
     segments: BTreeMap<u64, Arc<Segment>>,
+    /// The log that the manifest found at opening needs, until that is known to be durable.
+    unconfirmed: Option<LogPosition>,
     is_shut: bool,
 }
 
@@ -49,6 +52,7 @@ impl Archive {
             generation: 0,
             next_segment: 0,
             segments: BTreeMap::new(),
+            unconfirmed: None,
             is_shut: false,
         }
     }
@@ -58,15 +62,29 @@ impl Archive {
         if engine.options().access == Access::ReadOnly {
             return self.load_beside_writer(engine);
         }
-        self.folders.create(None)?;
-        // The last writer may have died before its manifest was durable.
-        self.folders.directory(None).sync()?;
         let manifest = self.read_or_renew_manifest(engine)?;
         self.check_not_ahead(&manifest, engine)?;
         let (progress, stored) = self.adopt(manifest)?;
-        self.remove_orphans()?;
-        engine.log().release_before(progress.oldest_needed());
+        self.unconfirmed = Some(progress.oldest_needed());
+        let orphans = self.orphans()?;
+        let has_thread = engine.options().background == Background::Threads;
+        if self.generation == 0 || !orphans.is_empty() || !has_thread {
+            self.confirm(&engine.log())?;
+            orphans.iter().for_each(|(directory, name)| directory.discard(name));
+        }
         Ok(Some((progress, stored)))
+    }
+
+    /// Makes durable what the last writer may have died over, and releases the log behind it. It
+    /// must come before a checkpoint; reads need not wait for it.
+    pub(crate) fn confirm(&mut self, log: &Log) -> Result<()> {
+        if let Some(needed) = self.unconfirmed.filter(|_| !self.is_shut) {
+            self.folders.create(None)?;
+            self.folders.directory(None).sync()?;
+            log.release_before(needed);
+            self.unconfirmed = None;
+        }
+        Ok(())
     }
 
     /// The writer may remove a segment at any time, so each is mapped at once.
@@ -149,22 +167,25 @@ impl Archive {
         Ok((manifest.progress, stored))
     }
 
-    fn remove_orphans(&self) -> Result<()> {
+    /// The segments that the manifest does not list.
+    fn orphans(&self) -> Result<Vec<(Directory, String)>> {
+        let is_orphan =
+            |name: &String| segment::id_of(name).is_some_and(|id| !self.segments.contains_key(&id));
+        let mut orphans = Vec::new();
         for folder in self.folders.list()? {
             let directory = self.folders.directory(folder.as_deref());
-            let is_orphan = |name: &&String| {
-                segment::id_of(name).is_some_and(|id| !self.segments.contains_key(&id))
-            };
-            directory.list()?.iter().filter(is_orphan).for_each(|name| directory.discard(name));
+            let names = directory.list()?.into_iter().filter(is_orphan);
+            orphans.extend(names.map(|name| (directory.clone(), name)));
         }
-        Ok(())
+        Ok(orphans)
     }
 
-    /// Makes a checkpoint durable, and moves its pages from memory to their files.
-    pub(crate) fn store(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+    /// Makes a checkpoint durable, moves its pages from memory to their files, and releases the log.
+    pub(crate) fn store(&mut self, checkpoint: &Checkpoint, log: &Log) -> Result<()> {
         if self.is_shut {
             return Err(Error::Closed.into());
         }
+        self.confirm(log)?;
         let written = checkpoint.write_segments(&self.folders, &mut self.next_segment)?;
         let used: BTreeSet<_> = written
             .streams
@@ -197,6 +218,7 @@ impl Archive {
             lane.commits.replace_extents(&extents_of(id.0), checkpoint.number);
         }
         unused.iter().for_each(|segment| segment.retire());
+        log.release_before(checkpoint.progress.oldest_needed());
         Ok(())
     }
 

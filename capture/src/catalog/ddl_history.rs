@@ -29,6 +29,8 @@ pub struct DdlEvent {
 pub(super) struct DdlRecord {
     pub(super) command: String,
     pub(super) required_column_update: bool,
+    /// Whether it gave the table's rows values that no change carries.
+    pub(super) revalues_rows: bool,
 }
 
 fn key(instance: ObjectId, number: u32) -> String {
@@ -51,6 +53,7 @@ pub(super) fn append(
         && last.command == event.command
     {
         event.required_column_update |= last.required_column_update;
+        event.revalues_rows |= last.revalues_rows;
         number -= 1;
     }
     tx.put_entry(NAMESPACE, &key(instance.id(), number), env::archive(&event));
@@ -67,6 +70,13 @@ pub(super) fn remove(tx: &mut Transaction, instance: &Instance) {
 /// The commit of each of an instance's events.
 pub(crate) fn ddl_commits(catalog: &Catalog, instance: &Instance) -> impl Iterator<Item = Lsn> {
     events(catalog, instance).map(|entry| entry.created.lsn)
+}
+
+/// The last commit that gave the table's rows values which none of the instance's changes carries.
+pub(crate) fn revalued_at(catalog: &Catalog, instance: &Instance) -> Result<Option<Lsn>> {
+    events(catalog, instance).try_fold(None, |last, entry| {
+        Ok(decode::<DdlRecord>(entry)?.revalues_rows.then_some(entry.created.lsn).or(last))
+    })
 }
 
 /// An instance's events, oldest first. They have no gaps, so a damaged count costs no time.
@@ -132,7 +142,7 @@ impl Capture {
         events(&catalog, view.instance())
             .filter(|entry| entry.created.lsn <= view.scanned())
             .map(|entry| {
-                let DdlRecord { command, required_column_update } = decode(entry)?;
+                let DdlRecord { command, required_column_update, .. } = decode(entry)?;
                 Ok(DdlEvent { stamp: entry.created, command, required_column_update })
             })
             .collect()

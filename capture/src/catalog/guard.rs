@@ -6,7 +6,6 @@ use rowtide_engine::{Alter, Column, Ddl, DdlGuard, Table, Transaction, Type};
 
 use super::ddl_history::{self, DdlRecord};
 use super::enable::{check_column_count, check_column_name};
-use super::narrowing::keeps_values;
 use super::{Instance, is_tracked, same_name};
 use crate::capture::{Capture, Core};
 use crate::consumer::Holds;
@@ -46,28 +45,25 @@ fn review(
     text: Option<&str>,
 ) -> Result<()> {
     check_allowed(instance, alter)?;
-    if let Alter::AddColumn { column, .. } = alter
-        && instance.follows_columns()
-        && (column.identity.is_some() || column.computed.is_some() || column.ty == Type::RowVersion)
-    {
-        Holds::take(capture, tx)?.check_no_follower(instance, &column.name)?;
+    let (mut required_column_update, mut revalued) = (false, None);
+    if let Alter::AddColumn { column, .. } = alter {
+        let is_generated =
+            column.identity.is_some() || column.computed.is_some() || column.ty == Type::RowVersion;
+        revalued = (is_generated && instance.follows_columns()).then_some(&column.name);
     }
-    let mut required_column_update = false;
     if let Alter::AlterColumn { name, ty, .. } = alter
         && let Some(column) = captured(instance, name).filter(|column| column.ty != *ty)
     {
         capture.check_changes_fit(tx, instance, column, *ty)?;
-        if !keeps_values(column.ty, *ty) {
-            Holds::take(capture, tx)?.check_no_follower(instance, &column.name)?;
-        }
+        revalued = (!column.ty.converts_exactly_to(*ty)).then_some(&column.name);
         required_column_update = true;
     }
+    if let Some(column) = revalued {
+        Holds::take(capture, tx)?.check_no_follower(instance, column)?;
+    }
     let Some(description) = ddl_history::describe(instance.table(), alter) else { return Ok(()) };
-    ddl_history::append(
-        tx,
-        instance,
-        DdlRecord { command: text.map_or(description, str::to_owned), required_column_update },
-    )
+    let (command, revalues_rows) = (text.map_or(description, str::to_owned), revalued.is_some());
+    ddl_history::append(tx, instance, DdlRecord { command, required_column_update, revalues_rows })
 }
 
 fn check_allowed(instance: &Instance, alter: &Alter) -> Result<()> {

@@ -13,7 +13,7 @@ use rowtide_engine::{
     Transaction, env,
 };
 
-use super::{LaneId, Retention, decode, filegroup, same_name, scoped_key};
+use super::{DatabaseRecord, LaneId, Retention, decode, filegroup, same_name, scoped_key};
 use crate::error::{Error, Result};
 
 const NAMESPACE: &str = "cdc.instance";
@@ -155,18 +155,16 @@ impl Instance {
 
     /// The instances of any database that `name` could mean, as `instance` or `database.instance`.
     pub fn named(catalog: &Catalog, name: &str) -> Result<Vec<Self>> {
-        let name = fold_name(name);
-        let is_meant = |key: &str| {
-            key.split_once('\0').is_some_and(|(database, own)| {
-                name == own
-                    || name.strip_prefix(database).and_then(|rest| rest.strip_prefix('.'))
-                        == Some(own)
-            })
-        };
-        Self::entries(catalog)
-            .filter(|(key, _)| is_meant(key))
-            .map(|(_, entry)| Self::load(catalog, entry))
-            .collect()
+        let (name, mut found) = (fold_name(name), Vec::new());
+        for database in
+            DatabaseRecord::all(catalog)?.iter().map(|database| fold_name(&database.name))
+        {
+            let own = name.strip_prefix(&database).and_then(|rest| rest.strip_prefix('.'));
+            for name in [name.as_str()].into_iter().chain(own) {
+                found.extend(Self::find(catalog, &database, name)?);
+            }
+        }
+        Ok(found)
     }
 
     /// Every instance, by database and name.

@@ -33,7 +33,7 @@ pub use job::{Job, JobChanges, JobKind, JobSetting, JobSettings, jobs};
 pub use options::{CaptureOptions, NetChanges, Retention};
 
 pub(crate) use database::{DatabaseRecord, LaneId};
-pub(crate) use ddl_history::ddl_commits;
+pub(crate) use ddl_history::{ddl_commits, revalued_at};
 pub(crate) use guard::Guard;
 pub(crate) use job::{JobRecord, stopped_at};
 

@@ -6,7 +6,7 @@
 //! the engine's own reading of the table.
 
 use rowtide_engine::log::{Record, RowOperation};
-use rowtide_engine::types::{Kind, RowLayout, SchemaVersion, Truncation, Type, ValueError, cast};
+use rowtide_engine::types::{RowLayout, SchemaVersion, Truncation, Type, ValueError, cast};
 use rowtide_engine::{Column, Lsn, Stamp, Transaction};
 
 use super::{Instance, convert_forward};
@@ -19,29 +19,6 @@ struct Retyping<'a> {
     instance: &'a Instance,
     column: &'a Column,
     to: Type,
-}
-
-/// Whether a value that converts at all keeps its meaning: it is never rounded, cut or padded.
-pub(super) fn keeps_values(from: Type, to: Type) -> bool {
-    use Type::{
-        Bit, Date, DateTime, DateTime2, DateTimeOffset, Float, Money, Real, SmallDateTime,
-        SmallMoney, Time,
-    };
-    let is_exact = |ty: Type| ty.precision().is_some() && !matches!(ty, Real | Float);
-    match (from, to) {
-        _ if to.is_padded() => false,
-        _ if from.kind() == Kind::Binary || to.kind() == Kind::Binary => from.kind() == to.kind(),
-        // Their default styles drop digits.
-        (Real | Float | Money | SmallMoney | DateTime, _) if to.kind() == Kind::Text => false,
-        _ if to.kind() == Kind::Text => true,
-        (Real, Float) | (Date, SmallDateTime | DateTime | DateTime2(_) | DateTimeOffset(_)) => true,
-        (SmallDateTime, DateTime | DateTime2(_) | DateTimeOffset(_)) => true,
-        (Time(old), Time(new))
-        | (DateTime2(old), DateTime2(new) | DateTimeOffset(new))
-        | (DateTimeOffset(old), DateTimeOffset(new)) => old <= new,
-        (_, Float) => is_exact(from) && from.precision() <= Some(f64::DIGITS as u8),
-        _ => is_exact(from) && is_exact(to) && to != Bit && from.scale() <= to.scale(),
-    }
 }
 
 impl Capture {

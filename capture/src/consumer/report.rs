@@ -8,8 +8,8 @@ use rowtide_engine::types::DateTime;
 use rowtide_engine::{Lsn, ObjectId, Stamp};
 
 use super::{Cursor, Files, Part, Record};
-use crate::Capture;
 use crate::error::Result;
+use crate::{Capture, time};
 
 /// A named consumer, at one moment.
 #[derive(Clone, Debug)]
@@ -106,7 +106,6 @@ impl Capture {
     }
 
     pub(crate) fn age_of(&self, commit: Stamp) -> Duration {
-        let ticks = (self.engine().now().ticks() - commit.time.ticks()).max(0).unsigned_abs();
-        Duration::from_micros(ticks / 10)
+        time::between(commit.time, self.engine().now())
     }
 }

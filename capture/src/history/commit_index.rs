@@ -8,6 +8,7 @@ use arc_swap::ArcSwapOption;
 use rowtide_engine::types::DateTime;
 use rowtide_engine::{Lsn, Stamp};
 
+use super::commit_page::Neighbours;
 use super::{Commit, CommitPage, History, Summary};
 use crate::error::Result;
 use crate::pipeline::LanePlan;
@@ -103,19 +104,29 @@ impl CommitIndex {
         &self,
         is_early: impl Fn(DateTime) -> bool,
     ) -> Result<(Option<Stamp>, Option<Stamp>)> {
-        let Some(pinned) = &self.0 else { return Ok((None, None)) };
-        let ends_late = |summary: &Summary| matches!(summary, Summary::Commits(page) if !is_early(page.last.time));
-        let mut boundary = Lsn::MAX;
-        if let Some(page) = pinned.history.first_page(ends_late)? {
-            let commits = pinned.recent.decode(&page)?;
-            let first_late =
-                commits.get(commits.partition_point(|commit| is_early(commit.stamp.time)));
-            boundary = first_late.map_or(Lsn::MAX, |commit| commit.stamp.lsn);
+        self.split(|stamp| is_early(stamp.time))
+    }
+
+    /// The time of the commit with exactly this LSN; much quicker than [`get`](Self::get).
+    pub fn time_of(&self, lsn: Lsn) -> Result<Option<DateTime>> {
+        let (_, next) = self.split(|stamp| stamp.lsn < lsn)?;
+        Ok(next.filter(|stamp| stamp.lsn == lsn).map(|stamp| stamp.time))
+    }
+
+    fn split(&self, is_early: impl Fn(Stamp) -> bool) -> Result<Neighbours> {
+        let Some(Pinned { history, floor, last, .. }) = &self.0 else { return Ok((None, None)) };
+        // The pages may have more at either end than was pinned.
+        let is_early =
+            |stamp: Stamp| (stamp.lsn < *floor) | (stamp.lsn <= last.lsn) & is_early(stamp);
+        let ends_late =
+            |page: &Summary| matches!(page, Summary::Commits(page) if !is_early(page.last));
+        let (mut early, late) =
+            history.first_page(ends_late)?.map_or(Ok((None, None)), |page| page.split(is_early))?;
+        if early.is_none() {
+            let before = late.map_or(Lsn::MAX, |late| late.lsn.previous());
+            early = history.last_page(before)?.map(|page| page.summary.last);
         }
-        let stamp = |commit: Option<Result<Commit>>| {
-            commit.map(|commit| commit.map(|commit| commit.stamp)).transpose()
-        };
-        Ok((stamp(self.range(..boundary).next_back())?, stamp(self.range(boundary..).next())?))
+        Ok((early.filter(|early| early.lsn >= *floor), late.filter(|late| late.lsn <= last.lsn)))
     }
 }
 

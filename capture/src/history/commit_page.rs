@@ -1,51 +1,22 @@
-//! One page of a commit index. Stored, it is columns of differences and runs, under zstd.
+//! One page of a commit index.
 
-use std::iter::repeat_n;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use rkyv::{Archive, Deserialize, Serialize};
-use rowtide_engine::env::{self, SealedFile};
-use rowtide_engine::log::Origin;
-use rowtide_engine::types::DateTime;
-use rowtide_engine::{Error, Lsn, ObjectId, Result, Stamp};
+use rowtide_engine::env::SealedFile;
+use rowtide_engine::{Error, Lsn, Result, Stamp};
 
-use super::{Page, Summary};
+use super::commit_columns::{self, CommitColumns};
+use super::{Commit, Page, Summary};
 
-/// A look-up decodes a whole page, so pages are small: about 250 plain commits.
+/// Reading a commit decodes its whole page, so pages are small: about 250 plain commits.
 const PAGE_WEIGHT: usize = 16 << 10;
-/// Far above a page with one commit of the largest origin.
-const MAX_DECODED_BYTES: u64 = 64 << 20;
-const ZSTD_LEVEL: i32 = 1;
 const IN_MEMORY: &str = "the commit index in memory";
 
-/// A commit that changed captured rows, enabled an instance or was a heartbeat.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Commit {
-    /// Its LSN and time.
-    pub stamp: Stamp,
-    /// When its transaction began.
-    pub began: DateTime,
-    /// The LSN of its first row operation, or its own if it has none.
-    pub first_lsn: Lsn,
-    /// Its author and tags.
-    pub origin: Arc<Origin>,
-    /// The instances that it has changes in, by id; none in what SQL Server calls a dummy row.
-    pub instances: Arc<[ObjectId]>,
-}
-
-impl Commit {
-    /// Roughly its bytes in memory, if it shared nothing.
-    fn weight(&self) -> usize {
-        let tags = self.origin.tags.iter().map(|tag| size_of_val(tag) + tag.0.len() + tag.1.len());
-        size_of::<Self>()
-            + size_of_val(&*self.instances)
-            + self.origin.author.as_ref().map_or(0, String::len)
-            + tags.sum::<usize>()
-    }
-}
+/// The commits on either side of some point, where there are any.
+pub(super) type Neighbours = (Option<Stamp>, Option<Stamp>);
 
 #[derive(Clone, Copy, Debug, Archive, Serialize, Deserialize)]
 pub(crate) struct CommitSummary {
@@ -65,16 +36,6 @@ enum Body {
     Plain(Arc<[Commit]>),
     Compressed(Arc<[u8]>),
     Stored(Arc<SealedFile>, Range<usize>),
-}
-
-#[derive(Default, Archive, Serialize, Deserialize)]
-struct Columns {
-    lsn_steps: Vec<u64>,
-    tick_steps: Vec<i64>,
-    operations: Vec<u64>,
-    duration_ticks: Vec<i64>,
-    origins: Vec<(u32, Origin)>,
-    instances: Vec<(u32, Vec<ObjectId>)>,
 }
 
 impl CommitPage {
@@ -114,26 +75,49 @@ impl CommitPage {
 
     /// Its commits, of which there is at least one.
     pub(super) fn commits(&self) -> Result<Arc<[Commit]>> {
-        let (bytes, path) = match &self.body {
-            Body::Plain(commits) => return Ok(Arc::clone(commits)),
-            Body::Compressed(bytes) => (&**bytes, Path::new(IN_MEMORY)),
-            Body::Stored(file, range) => (file.read(range.clone())?, file.path()),
+        if let Body::Plain(commits) = &self.body {
+            return Ok(Arc::clone(commits));
+        }
+        let ends = Some((self.summary.first, self.summary.last));
+        let is_as_listed = |commits: &Vec<Commit>| {
+            commits.first().zip(commits.last()).map(|(a, z)| (a.stamp.lsn, z.stamp)) == ends
         };
-        let malformed = || Error::corrupt(path, "a page of the commit index is malformed");
-        let size = zstd::zstd_safe::get_frame_content_size(bytes)
-            .ok()
-            .flatten()
-            .filter(|&size| size <= MAX_DECODED_BYTES);
-        let plain = zstd::bulk::decompress(bytes, size.ok_or_else(malformed)? as usize)
-            .map_err(|_| malformed())?;
-        let commits =
-            env::unarchive::<Columns>(&plain, path)?.into_commits().ok_or_else(malformed)?;
-        let ends =
-            commits.first().zip(commits.last()).map(|(first, last)| (first.stamp.lsn, last.stamp));
-        if ends == Some((self.summary.first, self.summary.last)) {
-            Ok(commits.into())
-        } else {
-            Err(malformed())
+        self.decode(|columns| columns.commits(self.path()).filter(is_as_listed).map(Arc::from))
+    }
+
+    /// Its last commit that is early, and its first that is not.
+    pub(super) fn split(&self, is_early: impl Fn(Stamp) -> bool) -> Result<Neighbours> {
+        if let Body::Plain(commits) = &self.body {
+            let (early, late) = commits.split_at(commits.partition_point(|c| is_early(c.stamp)));
+            return Ok((early.last().map(|c| c.stamp), late.first().map(|c| c.stamp)));
+        }
+        self.decode(|columns| {
+            // Where a search goes next cannot be predicted, so it does not branch.
+            let (mut early, mut unknown) = (0, columns.len);
+            while unknown > 0 {
+                let half = unknown.div_ceil(2);
+                let is_beyond = is_early(columns.stamp(early + half - 1)?);
+                early += std::hint::select_unpredictable(is_beyond, half, 0);
+                unknown -= half;
+            }
+            let stamp =
+                |index: Option<usize>| index.map_or(Some(None), |at| columns.stamp(at).map(Some));
+            stamp(early.checked_sub(1)).zip(stamp(Some(early).filter(|&at| at < columns.len)))
+        })
+    }
+
+    /// What `read` makes of a page that is not plain; its `None` means damage.
+    fn decode<T>(&self, read: impl FnOnce(&CommitColumns) -> Option<T>) -> Result<T> {
+        let bytes = self.compressed_bytes()?.unwrap_or_default();
+        CommitColumns::parse(bytes, self.summary.last)
+            .and_then(|columns| read(&columns))
+            .ok_or_else(|| Error::corrupt(self.path(), "a page of the commit index is malformed"))
+    }
+
+    fn path(&self) -> &Path {
+        match &self.body {
+            Body::Stored(file, _) => file.path(),
+            Body::Plain(_) | Body::Compressed(_) => Path::new(IN_MEMORY),
         }
     }
 }
@@ -146,52 +130,6 @@ fn fitting(weights: impl Iterator<Item = usize>) -> usize {
         position == 0 || total <= PAGE_WEIGHT
     };
     weights.enumerate().take_while(fits).count()
-}
-
-impl Columns {
-    fn new(commits: &[Commit]) -> Self {
-        let mut columns = Self::default();
-        let (mut lsn, mut ticks) = (0, 0);
-        for Commit { stamp, began, first_lsn, .. } in commits {
-            columns.lsn_steps.push(stamp.lsn.get().wrapping_sub(lsn));
-            columns.tick_steps.push(stamp.time.ticks() - ticks);
-            (lsn, ticks) = (stamp.lsn.get(), stamp.time.ticks());
-            columns.operations.push(lsn - first_lsn.get());
-            columns.duration_ticks.push(ticks - began.ticks());
-        }
-        let origins = commits.chunk_by(|a, b| a.origin == b.origin);
-        columns.origins =
-            origins.map(|run| (run.len() as u32, Origin::clone(&run[0].origin))).collect();
-        let instances = commits.chunk_by(|a, b| a.instances == b.instances);
-        columns.instances =
-            instances.map(|run| (run.len() as u32, run[0].instances.to_vec())).collect();
-        columns
-    }
-
-    fn into_commits(self) -> Option<Vec<Commit>> {
-        let mut origins = self
-            .origins
-            .into_iter()
-            .flat_map(|(count, origin)| repeat_n(Arc::new(origin), count as usize));
-        let mut instances = self
-            .instances
-            .into_iter()
-            .flat_map(|(count, ids)| repeat_n(Arc::from(ids), count as usize));
-        let (mut lsn, mut ticks) = (0_u64, 0_i64);
-        let rows = self.lsn_steps.iter().enumerate().map(|(row, &step)| {
-            lsn = lsn.checked_add(step).filter(|_| step > 0)?;
-            ticks = ticks.checked_add(*self.tick_steps.get(row)?)?;
-            Some(Commit {
-                stamp: Stamp { lsn: Lsn::new(lsn), time: DateTime::from_ticks(ticks).ok()? },
-                began: DateTime::from_ticks(ticks.checked_sub(*self.duration_ticks.get(row)?)?)
-                    .ok()?,
-                first_lsn: Lsn::new(lsn.checked_sub(*self.operations.get(row)?)?),
-                origin: origins.next()?,
-                instances: instances.next()?,
-            })
-        });
-        rows.collect()
-    }
 }
 
 impl Page for CommitPage {
@@ -253,15 +191,17 @@ impl Page for CommitPage {
 
     fn compress(pages: &[Self]) -> Result<Self> {
         let joined = Self::join(pages)?;
-        let plain = env::archive(&Columns::new(&joined.commits()?));
-        let bytes = zstd::bulk::compress(&plain, ZSTD_LEVEL)
-            .map_err(Error::io("compress", Path::new(IN_MEMORY)))?;
+        let bytes = commit_columns::encode(&joined.commits()?)
+            .ok_or_else(|| Error::corrupt(joined.path(), "zstd cannot compress a page"))?;
         Ok(Self { summary: joined.summary, body: Body::Compressed(bytes.into()) })
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use rowtide_engine::log::Origin;
+    use rowtide_engine::{DateTime, ObjectId};
+
     use super::*;
 
     fn commits(count: u64) -> Vec<Commit> {
@@ -295,12 +235,27 @@ mod tests {
     }
 
     #[test]
+    fn a_page_of_any_length_is_split_at_each_of_its_commits() {
+        for commits in [1, 2, 3, 8, 100].map(commits) {
+            let plain = CommitPage::non_empty(commits[..].into()).unwrap();
+            let stamp = |index: usize| commits.get(index).map(|commit| commit.stamp);
+            for page in [CommitPage::compress(std::slice::from_ref(&plain)).unwrap(), plain] {
+                for early in 0..=commits.len() {
+                    let found = page.split(|stamp| stamp.lsn.get() <= 3 * early as u64).unwrap();
+                    assert_eq!(found, (stamp(early.wrapping_sub(1)), stamp(early)));
+                }
+            }
+        }
+    }
+
+    #[test]
     fn a_damaged_page_never_panics_and_a_short_one_is_refused() {
         let page =
             CommitPage::compress(&CommitPage::paginate(&commits(20)).collect::<Vec<_>>()).unwrap();
         let bytes = page.compressed_bytes().unwrap().unwrap();
         let decode = |bytes: &[u8]| {
-            CommitPage { summary: page.summary, body: Body::Compressed(bytes.into()) }.commits()
+            let page = CommitPage { summary: page.summary, body: Body::Compressed(bytes.into()) };
+            page.split(|stamp| stamp.lsn.get() < 30).and(page.commits())
         };
         for position in 0..bytes.len() {
             assert!(decode(&bytes[..position]).is_err());

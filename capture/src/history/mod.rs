@@ -2,14 +2,16 @@
 //!
 //! Everything here is immutable and shared, so holding it is all that pinning takes.
 
+mod commit;
+mod commit_columns;
 mod commit_index;
 mod commit_page;
 mod page;
 mod stream;
 mod view;
 
+pub use commit::Commit;
 pub use commit_index::{CommitIndex, Commits};
-pub use commit_page::Commit;
 pub use view::View;
 
 pub(crate) use commit_index::RecentPages;

@@ -17,30 +17,43 @@ use crate::archive::Extent;
 use crate::error::Result;
 use crate::pipeline::{Task, Workers};
 
+/// Less is compressed sooner than a worker wakes, and goes back to sleep.
+const WORKER_BYTES: usize = 64 << 10;
+
 /// Pages that nothing will be added to.
-pub(crate) struct Sealed<P> {
+struct Sealed<P> {
     /// The first checkpoint that includes them.
     checkpoint: u64,
+    first_commit: Lsn,
+    last: Summary,
     /// The plain pages, until their compressed form replaces them.
     pages: Arc<ArcSwap<Vec<P>>>,
     compression: Option<Task<()>>,
 }
 
 impl<P: Page> Sealed<P> {
-    fn plain(pages: Vec<P>, checkpoint: u64) -> Self {
-        Self { checkpoint, pages: Arc::new(ArcSwap::from_pointee(pages)), compression: None }
+    /// `None` if there are no pages.
+    fn plain(pages: Vec<P>, checkpoint: u64) -> Option<Self> {
+        let (first_commit, last) =
+            (pages.first()?.summary().first_commit(), pages.last()?.summary());
+        let pages = Arc::new(ArcSwap::from_pointee(pages));
+        Some(Self { checkpoint, first_commit, last, pages, compression: None })
     }
 
     /// If compressing fails, the pages stay plain, and the checkpoint meets the error again.
-    fn compressing(pages: Vec<P>, checkpoint: u64, workers: &Workers) -> Self {
-        let sealed = Self::plain(pages, checkpoint);
-        let pages = Arc::clone(&sealed.pages);
+    fn compressing(self, workers: &Workers) -> Arc<Self> {
+        let pages = Arc::clone(&self.pages);
+        let is_small = pages.load().iter().map(P::size).sum::<usize>() < WORKER_BYTES;
         let compression = Task::new(move || {
             pages.store(Arc::new(vec![P::compress(&pages.load_full())?]));
             Ok(())
         });
-        workers.start(&compression);
-        Self { compression: Some(compression), ..sealed }
+        if is_small {
+            compression.wait();
+        } else {
+            workers.start(&compression);
+        }
+        Arc::new(Self { compression: Some(compression), ..self })
     }
 }
 
@@ -62,7 +75,9 @@ impl<P: Page> History<P> {
         {
             pages.extend(extent.pages(overlaps)?);
         }
-        for group in self.in_memory() {
+        let first = self.sealed.partition_point(|sealed| sealed.last.last_commit() < from);
+        let sealed = self.sealed[first..].iter().take_while(|sealed| sealed.first_commit <= to);
+        for group in sealed.map(|sealed| sealed.pages.load_full()).chain([Arc::clone(&self.tail)]) {
             pages.extend(group.iter().filter(|page| overlaps(&page.summary())).cloned());
         }
         Ok(pages)
@@ -70,22 +85,23 @@ impl<P: Page> History<P> {
 
     /// The first page that has `reached` something, as every later page must have too.
     pub(crate) fn first_page(&self, reached: impl Fn(&Summary) -> bool) -> Result<Option<P>> {
-        match self.extents.get(self.extents.partition_point(|extent| !reached(extent.last()))) {
-            Some(extent) => {
-                extent.page_at(|pages| Some(pages.partition_point(|page| !reached(&page.summary))))
-            }
-            None => Ok(self
-                .in_memory()
-                .find_map(|group| group.iter().find(|page| reached(&page.summary())).cloned())),
+        let extent = self.extents.partition_point(|extent| !reached(extent.last()));
+        if let Some(extent) = self.extents.get(extent) {
+            return extent
+                .page_at(|pages| Some(pages.partition_point(|page| !reached(&page.summary))));
         }
+        let find = |group: &[P]| group.iter().find(|page| reached(&page.summary())).cloned();
+        let sealed = self.sealed.get(self.sealed.partition_point(|sealed| !reached(&sealed.last)));
+        Ok(sealed.map_or_else(|| find(&self.tail), |sealed| find(&sealed.pages.load())))
     }
 
     /// The last page that starts at or before `lsn`.
     pub(crate) fn last_page(&self, lsn: Lsn) -> Result<Option<P>> {
         let starts_early = |summary: &Summary| summary.first_commit() <= lsn;
-        let in_group =
-            |group: Arc<Vec<P>>| group.iter().rfind(|page| starts_early(&page.summary())).cloned();
-        if let Some(page) = self.in_memory().rev().find_map(in_group) {
+        let find = |group: &[P]| group.iter().rfind(|page| starts_early(&page.summary())).cloned();
+        let sealed =
+            &self.sealed[..self.sealed.partition_point(|sealed| sealed.first_commit <= lsn)];
+        if let Some(page) = find(&self.tail).or_else(|| find(&sealed.last()?.pages.load())) {
             return Ok(Some(page));
         }
         let early =
@@ -101,10 +117,6 @@ impl<P: Page> History<P> {
         let groups = || self.sealed.iter().filter(|sealed| sealed.checkpoint <= checkpoint);
         groups().flat_map(|sealed| &sealed.compression).for_each(Task::wait);
         groups().flat_map(|sealed| Vec::clone(&sealed.pages.load())).collect()
-    }
-
-    fn in_memory(&self) -> impl DoubleEndedIterator<Item = Arc<Vec<P>>> {
-        self.sealed.iter().map(|sealed| sealed.pages.load_full()).chain([Arc::clone(&self.tail)])
     }
 }
 
@@ -143,11 +155,8 @@ impl<P: Page> Stream<P> {
         while let full = P::fitting(&tail)
             && full < tail.len()
         {
-            sealed.push(Arc::new(Sealed::compressing(
-                tail.drain(..full).collect(),
-                checkpoint,
-                workers,
-            )));
+            let pages = Sealed::plain(tail.drain(..full).collect(), checkpoint);
+            sealed.extend(pages.map(|pages| pages.compressing(workers)));
         }
         self.replace_tail(&sealed, tail);
         Ok(bytes)
@@ -156,8 +165,8 @@ impl<P: Page> Stream<P> {
     /// Seals the tail, for `checkpoint` to compress with its stored neighbours. Only the scanner calls it.
     pub(crate) fn seal(&self, checkpoint: u64) {
         let tail = Vec::clone(&self.0.load().tail);
-        if !tail.is_empty() {
-            self.replace_tail(&[Arc::new(Sealed::plain(tail, checkpoint))], Vec::new());
+        if let Some(sealed) = Sealed::plain(tail, checkpoint) {
+            self.replace_tail(&[Arc::new(sealed)], Vec::new());
         }
     }
 

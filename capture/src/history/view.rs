@@ -10,12 +10,12 @@ use crate::Capture;
 use crate::block::{Block, BlockReader};
 use crate::catalog::{DatabaseRecord, Instance};
 use crate::error::{Error, Result};
-use crate::pipeline::LaneState;
+use crate::pipeline::{LaneState, Route};
 
 /// An instance's changes as they stood at one moment. Cleanup takes nothing away from it.
 #[derive(Clone)]
 pub struct View {
-    instance: Arc<Instance>,
+    route: Arc<Route>,
     changes: Arc<History<Block>>,
     commits: CommitIndex,
     catalog_version: Lsn,
@@ -25,7 +25,7 @@ pub struct View {
 impl fmt::Debug for View {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("View")
-            .field("instance", &self.instance.name())
+            .field("instance", &self.instance().name())
             .field("lane", &self.lane)
             .finish_non_exhaustive()
     }
@@ -34,12 +34,12 @@ impl fmt::Debug for View {
 impl View {
     /// The instance, with its current shape.
     pub fn instance(&self) -> &Arc<Instance> {
-        &self.instance
+        &self.route.instance
     }
 
     /// The low end of the validity interval.
     pub fn min_lsn(&self) -> Lsn {
-        self.instance.start_lsn()
+        self.instance().start_lsn()
     }
 
     /// The high end of the validity interval, which the whole database shares. Only for an
@@ -60,7 +60,13 @@ impl View {
 
     /// The commit of the latest of its changes that cleanup has removed.
     pub fn removed_through(&self) -> Option<Lsn> {
-        self.instance.removed_through()
+        self.instance().removed_through()
+    }
+
+    /// The last commit whose DDL gave the table's rows values that no change carries. The changes
+    /// alone do not lead across it.
+    pub fn revalued_at(&self) -> Option<Lsn> {
+        self.route.revalued_at
     }
 
     /// The version of the catalog that describes it.
@@ -72,7 +78,7 @@ impl View {
     pub fn check_kept(&self, from: Lsn) -> Result<()> {
         match self.removed_through().filter(|&to| to >= from) {
             Some(to) => {
-                Err(Error::ChangesLost { instance: self.instance.name().to_owned(), from, to })
+                Err(Error::ChangesLost { instance: self.instance().name().to_owned(), from, to })
             }
             None => Ok(()),
         }
@@ -96,7 +102,7 @@ impl View {
         let block = self.changes.first_page(|block| block.last_commit() >= from)?;
         let commits = block.map(|block| block.commits()).transpose()?.unwrap_or_default();
         let Some(&first) = commits.iter().find(|&&commit| commit >= from) else { return Ok(None) };
-        Ok(self.commits.get(first)?.map(|commit| commit.stamp))
+        Ok(self.commits.time_of(first)?.map(|time| Stamp { lsn: first, time }))
     }
 
     /// How many valid changes it has from one operation of one commit on.
@@ -136,7 +142,7 @@ impl Capture {
             |plan, lane, commits| {
                 let route = plan.routes.get(&instance)?;
                 Some(View {
-                    instance: Arc::clone(&route.instance),
+                    route: Arc::clone(route),
                     changes: route.changes.history(),
                     commits,
                     catalog_version: plan.version,

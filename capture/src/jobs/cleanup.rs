@@ -36,7 +36,10 @@ fn first_of_same_time(commits: &CommitIndex, commit: Stamp) -> Result<Lsn> {
 /// nothing expires while capture is stopped.
 fn mark_for(commits: &CommitIndex, retention: Duration) -> Result<Option<Lsn>> {
     let Some(last) = commits.last() else { return Ok(None) };
-    let cutoff = last.time.ticks() - i64::try_from(retention.as_nanos() / 100).unwrap_or(i64::MAX);
+    let cutoff = last
+        .time
+        .ticks()
+        .saturating_sub((retention.as_nanos() / 100).try_into().unwrap_or(i64::MAX));
     let (expired, _) = commits.split_by_time(|time: DateTime| time.ticks() <= cutoff)?;
     expired.map(|commit| first_of_same_time(commits, commit)).transpose()
 }
@@ -91,7 +94,7 @@ impl Capture {
             return Ok(Instance::require(tx.catalog(), database, instance)?.start_lsn());
         };
         let commits = self.commits(database)?;
-        let commit = commits.get(mark)?.ok_or(Error::MarkIsNoCommit { mark })?;
+        let time = commits.time_of(mark)?.ok_or(Error::MarkIsNoCommit { mark })?;
         let instance = Instance::require(tx.catalog(), database, instance)?;
         if mark < instance.start_lsn() {
             return Err(Error::MarkBelowCurrent {
@@ -100,7 +103,7 @@ impl Capture {
                 current: instance.start_lsn(),
             });
         }
-        self.discard_before(tx, &instance, first_of_same_time(&commits, commit.stamp)?)
+        self.discard_before(tx, &instance, first_of_same_time(&commits, Stamp { lsn: mark, time })?)
     }
 
     /// How long the cleanup job now keeps an instance's changes; `None` for good.

@@ -3,19 +3,17 @@
 use std::time::Duration;
 
 use rowtide_engine::log::Origin;
-use rowtide_engine::types::DateTime;
+use rowtide_engine::types::{DateTime, Time};
 use rowtide_engine::{Isolation, Lsn, Transaction};
 
 use super::cleanup::retention_of;
-use crate::Capture;
 use crate::catalog::{DatabaseRecord, JobKind, JobRecord, same_name, stopped_at};
 use crate::error::{Result, contain};
 use crate::pipeline::{LaneState, Plan, Scope};
+use crate::{Capture, time};
 
-const TICKS_PER_SECOND: i64 = 10_000_000;
-const DAY_TICKS: i64 = 24 * 3600 * TICKS_PER_SECOND;
-const CLEANUP_TIME_TICKS: i64 = 2 * 3600 * TICKS_PER_SECOND;
-const HEARTBEAT_TICKS: i64 = 300 * TICKS_PER_SECOND;
+const CLEANUP_TIME_TICKS: i64 = 120 * Time::TICKS_PER_MINUTE;
+const HEARTBEAT_TICKS: i64 = 5 * Time::TICKS_PER_MINUTE;
 /// The tag of a heartbeat's commit, whose value is the database's name.
 const HEARTBEAT_TAG: &str = "rowtide.heartbeat";
 
@@ -25,7 +23,8 @@ pub(crate) fn is_heartbeat_of(origin: &Origin, database: &str) -> bool {
 
 /// The first 02:00 after `time`.
 fn next_cleanup(time: DateTime) -> DateTime {
-    time.saturating_add_ticks(DAY_TICKS - (time.ticks() - CLEANUP_TIME_TICKS).rem_euclid(DAY_TICKS))
+    let since_last = (time.ticks() - CLEANUP_TIME_TICKS).rem_euclid(Time::TICKS_PER_DAY);
+    time.saturating_add_ticks(Time::TICKS_PER_DAY - since_last)
 }
 
 impl Capture {
@@ -61,8 +60,7 @@ impl Capture {
                 }
             }
         }
-        let ticks = (next.ticks() - self.engine().now().ticks()).max(0).unsigned_abs();
-        failure.map_or(Ok(Duration::from_micros(ticks.div_ceil(10))), Err)
+        failure.map_or(Ok(time::between(self.engine().now(), next)), Err)
     }
 
     /// What opening a store sets off: a cleanup that missed its time, and the end of a capture job

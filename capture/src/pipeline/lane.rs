@@ -122,10 +122,10 @@ impl Lane {
         let LaneRecord { id, touched, .. } = &mut self.record;
         for touch in touches.iter().filter(|touch| touch.lane == *id) {
             self.changes += touch.changes;
-            if let Err(place) = touched.binary_search(&touch.instance) {
-                touched.insert(place, touch.instance);
-            }
+            touched.push(touch.instance);
         }
+        touched.sort_unstable();
+        touched.dedup();
     }
 
     fn close(&mut self, &Closing { stamp, began, first_lsn, ref origin, .. }: &Closing) -> Commit {

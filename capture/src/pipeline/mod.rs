@@ -35,7 +35,7 @@ use rowtide_engine::{Access, Background, Engine, Watermark};
 pub use sessions::{ScanError, ScanSession};
 
 pub(crate) use lane::{Cursor, LaneRecord, LaneState, Mark};
-pub(crate) use plan::{LanePlan, Plan};
+pub(crate) use plan::{LanePlan, Plan, Route};
 pub(crate) use task::{Task, Workers};
 
 use crate::archive::{Archive, ChangeFiles, Checkpoint};
@@ -159,9 +159,13 @@ impl Pipeline {
         choose: impl Fn(&Plan) -> Option<LaneId>,
         pin: impl Fn(&Plan, LaneState, CommitIndex) -> Option<T>,
     ) -> Result<Option<T>> {
-        let target = self.catch_up(Scope::Front)?;
+        let target = if self.is_read_only() { self.follow_writer()? } else { self.log.durable() };
         loop {
-            let published = self.published();
+            let published = self.published.load();
+            if !published.covers(target, Scope::Front) {
+                self.advance(target, Scope::Front)?;
+                continue;
+            }
             let chosen = choose(&published.plan);
             let Some(&lane) = published.lanes.iter().find(|lane| Some(lane.id) == chosen) else {
                 return Ok(None);
@@ -216,7 +220,17 @@ impl Pipeline {
             self.cut(&mut scanner)?;
         }
         drop(scanner);
-        self.store_pending()
+        self.store_pending().and_then(|()| self.confirm())
+    }
+
+    /// Does the syncs that opening put off.
+    pub(crate) fn confirm(&self) -> Result<()> {
+        self.write_files(|| self.archive.take().confirm(&self.log))
+    }
+
+    fn write_files(&self, write: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.health()?;
+        contain(write).map_err(|error| Error::Failed(self.fail(error)))
     }
 
     /// Stores the checkpoint that has been cut, if there is one, or waits for whoever is at it.
@@ -224,10 +238,7 @@ impl Pipeline {
         if let Some(mut archive) = self.archive.take_unless(|| self.pending.load().is_none())
             && let Some(checkpoint) = self.pending.load_full()
         {
-            self.health()?;
-            contain(|| archive.store(&checkpoint))
-                .map_err(|error| Error::Failed(self.fail(error)))?;
-            self.log.release_before(checkpoint.progress.oldest_needed());
+            self.write_files(|| archive.store(&checkpoint, &self.log))?;
             self.pending.store(None);
         }
         self.health()

@@ -7,13 +7,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use rowtide_engine::types::fold_name;
+use rowtide_engine::types::same_name;
 use rowtide_engine::{Catalog, ColumnId, Lsn, ObjectId};
 
 use crate::archive::Extent;
 use crate::block::Block;
 use crate::catalog::{
-    DatabaseRecord, Instance, JobKind, JobRecord, LaneId, ddl_commits, stopped_at,
+    DatabaseRecord, Instance, JobKind, JobRecord, LaneId, ddl_commits, revalued_at, stopped_at,
 };
 use crate::error::Result;
 use crate::history::{CommitPage, RecentPages, Stream};
@@ -24,6 +24,7 @@ pub(crate) struct Route {
     pub(super) columns: Vec<ColumnId>,
     pub(crate) changes: Arc<Stream<Block>>,
     ddl_commits: Vec<Lsn>,
+    pub(crate) revalued_at: Option<Lsn>,
 }
 
 /// One database that has instances.
@@ -49,7 +50,6 @@ pub(crate) struct Plan {
     pub(crate) lanes: BTreeMap<LaneId, LanePlan>,
     pub(super) by_table: HashMap<ObjectId, Vec<Arc<Route>>>,
     by_entry: HashMap<String, Arc<Route>>,
-    by_database: HashMap<String, LaneId>,
 }
 
 impl Plan {
@@ -70,7 +70,6 @@ impl Plan {
                 ),
             };
             let job = JobRecord::find(catalog, &database, JobKind::Capture)?;
-            plan.by_database.insert(fold_name(&database), id);
             let lane = LanePlan {
                 stopped_at: stopped_at(catalog, &database),
                 max_transactions: job
@@ -91,7 +90,9 @@ impl Plan {
                 .filter(|old| old.instance.is_current(catalog, entry))
             {
                 Some(unchanged) => Arc::clone(unchanged),
-                None => Arc::new(self.route(catalog, Instance::load(catalog, entry)?, &mut stored)),
+                None => {
+                    Arc::new(self.route(catalog, Instance::load(catalog, entry)?, &mut stored)?)
+                }
             };
             plan.add(key, route);
         }
@@ -107,17 +108,18 @@ impl Plan {
         catalog: &Catalog,
         instance: Instance,
         stored: &mut HashMap<ObjectId, Vec<Extent>>,
-    ) -> Route {
+    ) -> Result<Route> {
         let changes = match self.routes.get(&instance.id()) {
             Some(old) => Arc::clone(&old.changes),
             None => Arc::new(Stream::new(stored.remove(&instance.id()).unwrap_or_default())),
         };
-        Route {
+        Ok(Route {
+            revalued_at: revalued_at(catalog, &instance)?,
             columns: instance.columns().iter().map(|column| column.id).collect(),
             ddl_commits: ddl_commits(catalog, &instance).collect(),
             instance: Arc::new(instance),
             changes,
-        }
+        })
     }
 
     fn add(&mut self, key: &str, route: Arc<Route>) {
@@ -133,7 +135,7 @@ impl Plan {
     }
 
     pub(crate) fn lane_of(&self, database: &str) -> Option<LaneId> {
-        self.by_database.get(&fold_name(database)).copied()
+        self.lanes.iter().find(|(_, lane)| same_name(&lane.database, database)).map(|(&id, _)| id)
     }
 
     /// Whether going from this plan to `next` leaves stored changes that nobody can read.

@@ -7,6 +7,7 @@ use rowtide_engine::types::DateTime;
 use rowtide_engine::{Lsn, Stamp};
 
 use super::digest::Closing;
+use crate::time;
 
 /// How many scans, and how many errors, are remembered.
 pub(super) const REMEMBERED: usize = 32;
@@ -131,9 +132,7 @@ impl SessionLog {
         if self.current.is_empty() {
             self.current.push(ScanSession { empty_scans: 1, ..ScanSession::new(started) });
         }
-        let since = |earlier: DateTime| {
-            Duration::from_micros((ended.ticks() - earlier.ticks()).max(0).unsigned_abs() / 10)
-        };
+        let since = |earlier| time::between(earlier, ended);
         for mut session in self.current.drain(..) {
             (session.started, session.ended) = (started, ended);
             if !session.is_empty() {

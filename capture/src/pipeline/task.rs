@@ -70,23 +70,18 @@ impl<T: Send + 'static> Task<T> {
 
 /// The pool, whose threads start with its first task.
 pub(crate) struct Workers {
-    count: usize,
+    background: Background,
     pool: OnceLock<Option<ThreadPool>>,
 }
 
 impl Workers {
     pub(crate) fn new(background: Background) -> Self {
-        let count = match background {
-            Background::Threads => {
-                std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_WORKERS)
-            }
-            Background::Inline => 0,
-        };
-        Self { count, pool: OnceLock::new() }
+        Self { background, pool: OnceLock::new() }
     }
 
+    /// How many have been started.
     pub(crate) fn count(&self) -> usize {
-        self.count
+        self.pool.get().and_then(Option::as_ref).map_or(0, ThreadPool::current_num_threads)
     }
 
     /// Offers a task to the workers; with none, runs it.
@@ -98,9 +93,13 @@ impl Workers {
     }
 
     fn build(&self) -> Option<ThreadPool> {
+        if self.background == Background::Inline {
+            return None;
+        }
+        let count = std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_WORKERS);
         let builder =
             ThreadPoolBuilder::new().thread_name(|number| format!("rowtide-encode-{number}"));
-        let pool = builder.num_threads(NonZero::new(self.count)?.get()).build();
+        let pool = builder.num_threads(count).build();
         pool.inspect_err(|error| tracing::warn!(%error, "capture goes on without its workers")).ok()
     }
 }

@@ -13,6 +13,7 @@ mod error;
 mod folding;
 mod into_values;
 mod key;
+mod room;
 mod row;
 mod spelling;
 mod temporal;

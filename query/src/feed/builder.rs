@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rowtide_capture::{Capture, Error as CaptureError, Instance, Part, Resume, Subscription};
-use rowtide_engine::{Lsn, ObjectId, Table};
+use rowtide_engine::{ObjectId, Table};
 
 use super::reader::Settings;
 use super::shape::Mode;
@@ -113,11 +113,10 @@ impl FeedBuilder {
                 _ => Ok(()),
             }
         })?;
-        let limit =
-            if self.ends_at_head { self.capture.engine().snapshot().lsn() } else { Lsn::MAX };
+        let end = self.ends_at_head.then(|| self.capture.engine().snapshot());
         let sources = Sources::new(self.capture, &views, self.mode, cursor.position())?;
         let (consumer, mode, batch_rows) = (self.subscription.consumer, self.mode, self.batch_rows);
-        Ok(Feed::new(sources, cursor, Settings { consumer, mode, batch_rows, limit }))
+        Ok(Feed::new(sources, cursor, Settings { consumer, mode, batch_rows, end }))
     }
 
     fn instances_of_tables(&self) -> Result<Vec<ObjectId>> {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use rowtide_capture::{Capture, Part};
+use rowtide_capture::{Capture, Part, View};
 use rowtide_engine::{Access, Engine, Lsn, Snapshot, Wait};
 
 use super::batch::Progress;
@@ -23,8 +23,14 @@ pub(super) struct Settings {
     pub(super) consumer: Option<String>,
     pub(super) mode: Mode,
     pub(super) batch_rows: usize,
-    /// The last commit to give.
-    pub(super) limit: Lsn,
+    /// If it is to end, the tables as of the last commit to give.
+    pub(super) end: Option<Snapshot>,
+}
+
+impl Settings {
+    fn snapshot(&self, sources: &Sources) -> Snapshot {
+        self.end.clone().unwrap_or_else(|| sources.capture.engine().snapshot())
+    }
 }
 
 enum Stretch {
@@ -40,7 +46,7 @@ pub struct Feed {
     /// After the last batch that was given.
     cursor: Cursor,
     stretch: Option<Stretch>,
-    /// The tables as they stood at the opening, until the feed has given all of them.
+    /// The tables that it must give before any more changes, until it has given all of them.
     snapshot: Option<Snapshot>,
     /// The log's durable position before it last looked for changes.
     pub(super) seen: u64,
@@ -66,7 +72,7 @@ impl Feed {
     pub(super) fn new(sources: Sources, cursor: Cursor, settings: Settings) -> Self {
         let (stretch, seen, vouched, stopped, reported) = Default::default();
         let snapshot =
-            (cursor.position().part == Part::Snapshot).then(|| sources.capture.engine().snapshot());
+            (cursor.position().part == Part::Snapshot).then(|| settings.snapshot(&sources));
         Self {
             sources,
             settings,
@@ -127,7 +133,7 @@ impl Feed {
     }
 
     pub(super) fn is_bounded(&self) -> bool {
-        self.settings.limit != Lsn::MAX
+        self.settings.end.is_some()
     }
 
     /// How long it may sleep, if changes can come with no commit in this process: from the writer
@@ -178,12 +184,16 @@ impl Feed {
 
     fn begin(&mut self, batch: &mut Batch) -> Result<Option<Stretch>> {
         let from = self.cursor.position();
-        if let Some(snapshot) = self.snapshot.clone() {
-            let stretch = SnapshotStretch::begin(&mut self.sources, snapshot, batch)?;
-            return Ok(Some(Stretch::Snapshot(Box::new(stretch))));
+        if self.snapshot.is_some() {
+            return self.begin_snapshot(batch);
         }
         self.seen = self.engine().log().watermark().get();
-        let mut window = self.sources.pin(from, self.settings.limit)?;
+        let limit = self.settings.end.as_ref().map_or(Lsn::MAX, Snapshot::lsn);
+        let mut window = self.sources.pin(from, limit)?;
+        let is_revalued = |(_, view): &(_, View)| view.revalued_at() >= Some(from.needs_from());
+        if from.needs_from() <= limit && window.tables.iter().any(is_revalued) {
+            return self.begin_snapshot(batch);
+        }
         self.stopped = std::mem::take(&mut window.stopped);
         Ok(match self.settings.mode {
             _ if window.to < from.needs_from() => None,
@@ -194,6 +204,12 @@ impl Feed {
                 Some(Stretch::Net(Box::new(NetStretch::begin(&self.sources, window, from)?)))
             }
         })
+    }
+
+    fn begin_snapshot(&mut self, batch: &mut Batch) -> Result<Option<Stretch>> {
+        let snapshot = self.snapshot.get_or_insert_with(|| self.settings.snapshot(&self.sources));
+        let stretch = SnapshotStretch::begin(&mut self.sources, snapshot.clone(), batch)?;
+        Ok(Some(Stretch::Snapshot(Box::new(stretch))))
     }
 
     /// Only a cleanup expires a consumer, and that changes the catalog.

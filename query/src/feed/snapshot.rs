@@ -1,4 +1,4 @@
-//! The stretch that a feed may begin with: its tables' rows as of one commit.
+//! The stretch that a feed begins with, or begins again with: its tables' rows as of one commit.
 //!
 //! The changes that follow are those of later commits, so the two meet exactly, whatever writers
 //! and capture are doing meanwhile.

@@ -1,0 +1,133 @@
+//! The stored form of a page of commits.
+//!
+//! ```text
+//! commits u32 | width u8 | LSNs | width u8 | times | a zstd frame of all else
+//! ```
+//!
+//! LSNs and times are distances back from the page's last commit, each in as many bytes as the
+//! first needs. So a look-up searches them where they lie, and decodes nothing.
+
+use std::iter::repeat_n;
+use std::path::Path;
+use std::sync::Arc;
+
+use rkyv::{Archive, Deserialize, Serialize};
+use rowtide_engine::env;
+use rowtide_engine::log::Origin;
+use rowtide_engine::types::DateTime;
+use rowtide_engine::{Lsn, ObjectId, Stamp};
+
+use super::Commit;
+use crate::codec::{Input, Output, zstd};
+
+/// Far above a page with one commit of the largest origin.
+const MAX_DETAIL_BYTES: usize = 64 << 20;
+
+/// What a page says of its commits besides their stamps.
+#[derive(Archive, Serialize, Deserialize)]
+struct Details {
+    operations: Vec<u64>,
+    duration_ticks: Vec<i64>,
+    origins: Vec<(u32, Origin)>,
+    instances: Vec<(u32, Vec<ObjectId>)>,
+}
+
+/// `None` if there is no commit, or zstd fails.
+pub(super) fn encode(commits: &[Commit]) -> Option<Vec<u8>> {
+    let (last, mut out) = (commits.last()?.stamp, Vec::new());
+    let stamps = || commits.iter().map(|commit| commit.stamp);
+    out.put_size(commits.len());
+    Distances::encode(stamps().map(|stamp| last.lsn.get() - stamp.lsn.get()), &mut out);
+    Distances::encode(
+        stamps().map(|stamp| (last.time.ticks() - stamp.time.ticks()) as u64),
+        &mut out,
+    );
+
+    let origins = commits.chunk_by(|a, b| a.origin == b.origin);
+    let instances = commits.chunk_by(|a, b| a.instances == b.instances);
+    let details = Details {
+        operations: commits.iter().map(|c| c.stamp.lsn.get() - c.first_lsn.get()).collect(),
+        duration_ticks: commits.iter().map(|c| c.stamp.time.ticks() - c.began.ticks()).collect(),
+        origins: origins.map(|run| (run.len() as u32, Origin::clone(&run[0].origin))).collect(),
+        instances: instances.map(|run| (run.len() as u32, run[0].instances.to_vec())).collect(),
+    };
+    out.append(&mut zstd::compress(&env::archive(&details))?);
+    Some(out)
+}
+
+/// Numbers of one width.
+struct Distances<'a> {
+    width: usize,
+    /// To the page's end, so that every number can be loaded as a whole word.
+    bytes: &'a [u8],
+}
+
+impl<'a> Distances<'a> {
+    fn encode(distances: impl Iterator<Item = u64> + Clone, out: &mut Vec<u8>) {
+        let width = distances.clone().max().unwrap_or(0).max(1).ilog(256) as usize + 1;
+        out.push(width as u8);
+        distances.for_each(|distance| out.extend_from_slice(&distance.to_le_bytes()[..width]));
+    }
+
+    fn parse(input: &mut Input<'a>, len: usize) -> Option<Self> {
+        let width = input.byte().ok().map(usize::from).filter(|width| (1..=8).contains(width))?;
+        let bytes = input.0;
+        input.bytes(len.checked_mul(width)?).ok().map(|_| Self { width, bytes })
+    }
+
+    #[inline]
+    fn get(&self, index: usize) -> Option<u64> {
+        let word = self.bytes.get(index * self.width..)?.first_chunk()?;
+        Some(u64::from_le_bytes(*word) & u64::MAX >> (64 - 8 * self.width))
+    }
+}
+
+/// An encoded page. Each method gives `None` if it is malformed.
+pub(super) struct CommitColumns<'a> {
+    pub(super) len: usize,
+    last: Stamp,
+    lsns: Distances<'a>,
+    times: Distances<'a>,
+    details: &'a [u8],
+}
+
+impl<'a> CommitColumns<'a> {
+    pub(super) fn parse(bytes: &'a [u8], last: Stamp) -> Option<Self> {
+        let mut input = Input(bytes);
+        let len = input.size().ok()?;
+        let (lsns, times) =
+            (Distances::parse(&mut input, len)?, Distances::parse(&mut input, len)?);
+        Some(Self { len, last, lsns, times, details: input.0 })
+    }
+
+    #[inline]
+    pub(super) fn stamp(&self, index: usize) -> Option<Stamp> {
+        let lsn = Lsn::new(self.last.lsn.get().checked_sub(self.lsns.get(index)?)?);
+        let ticks = self.last.time.ticks().checked_sub(self.times.get(index)? as i64)?;
+        Some(Stamp { lsn, time: DateTime::from_ticks(ticks).ok()? })
+    }
+
+    pub(super) fn commits(&self, path: &Path) -> Option<Vec<Commit>> {
+        let details = zstd::decompress(self.details, MAX_DETAIL_BYTES)?;
+        let Details { operations, duration_ticks, origins, instances } =
+            env::unarchive(&details, path).ok()?;
+        let mut origins = origins
+            .into_iter()
+            .flat_map(|(count, origin)| repeat_n(Arc::new(origin), count as usize));
+        let mut instances =
+            instances.into_iter().flat_map(|(count, ids)| repeat_n(Arc::from(ids), count as usize));
+        let commit = |index: usize| {
+            let stamp = self.stamp(index)?;
+            let began = stamp.time.ticks().checked_sub(*duration_ticks.get(index)?)?;
+            Some(Commit {
+                stamp,
+                began: DateTime::from_ticks(began).ok()?,
+                first_lsn: Lsn::new(stamp.lsn.get().checked_sub(*operations.get(index)?)?),
+                origin: origins.next()?,
+                instances: instances.next()?,
+            })
+        };
+        let commits: Vec<_> = (0..self.len).map(commit).collect::<Option<_>>()?;
+        commits.is_sorted_by(|a, b| a.stamp.lsn < b.stamp.lsn).then_some(commits)
+    }
+}
