@@ -43,6 +43,18 @@ impl Transaction {
         Ok(self.engine.last_identity(self.resolve(table)?))
     }
 
+    /// Makes the table's identity go on after `last`, even if that was passed before. It starts from
+    /// its seed again if `last` lies before that.
+    pub fn reseed_identity(&mut self, table: &Table, last: i128) -> Result<Table> {
+        let table = self.resolve(table)?;
+        let mut definition = table.definition().clone();
+        let (_, identity) = identity_of(table).ok_or_else(|| definition.no_column("IDENTITY"))?;
+        // Counters only rise, so it takes a new one.
+        definition.identity_counter = self.new_object_id()?;
+        self.draw(definition.identity_counter, |_| identity.counter_at(last));
+        self.put_table(definition)
+    }
+
     /// Advances a counter, outside the transaction's isolation, and returns its new value.
     pub(super) fn draw(&mut self, counter: ObjectId, step: impl FnOnce(u64) -> u64) -> u64 {
         self.counters.insert(counter);

@@ -1,7 +1,7 @@
 //! `ALTER TABLE`. The engine guards what keys depend on; what formulas depend on is guarded here.
 
 use rowtide::types::{Type, Value};
-use rowtide::{Alter, ColumnDef, EngineError, ExistingRows, Table};
+use rowtide::{Alter, ColumnDef, ExistingRows, Table};
 
 use super::constraint::{self, Sort, column_defs};
 use super::records::same_name;
@@ -10,7 +10,8 @@ use super::{Ddl, binding, column, rows};
 use crate::exec::{Catalogs, Storage};
 use crate::plan::{Plan, RowExpression};
 use crate::syntax::ast::{
-    AlterTable, Checking, ColumnSpec, IfMissing, ObjectName, TableElements, TablePart,
+    AlterTable, Checking, ColumnSpec, Constraint, ConstraintKind, IfMissing, ObjectName,
+    TableElements, TablePart,
 };
 use crate::syntax::parse_value;
 use crate::{Error, Result};
@@ -59,7 +60,9 @@ fn add(
     for (column, spec) in
         def.columns.split_off(before.columns().len()).into_iter().zip(&elements.columns)
     {
-        add_column(ddl, table, column, spec)?;
+        let fills = !column.nullable || asks_for_values(elements, spec);
+        let default = column.default.clone().filter(|_| fills);
+        add_column(ddl, table, column, default.map(|default| default.sql))?;
     }
     for (ColumnDef { name, default, .. }, old) in def.columns.into_iter().zip(before.columns()) {
         if default != old.default {
@@ -87,31 +90,31 @@ fn ask_session(ddl: &Ddl<'_>, sql: &str, ty: Type) -> Result<Value<'static>> {
         .evaluate(ddl.host, Storage::default())
 }
 
-/// Existing rows get the default if the column is `NOT NULL`, or under `WITH VALUES`.
+/// Whether a new column's default has `WITH VALUES`, on the column or as a constraint of its own.
+fn asks_for_values(elements: &TableElements, spec: &ColumnSpec) -> bool {
+    let asks = |constraint: &Constraint| match &constraint.kind {
+        ConstraintKind::Default { column, with_values, .. } => {
+            *with_values && same_name(column, &spec.name)
+        }
+        _ => false,
+    };
+    spec.default.as_ref().is_some_and(|default| default.with_values)
+        || elements.constraints.iter().any(asks)
+}
+
+/// Existing rows get the value of `filling`, or else NULL.
 fn add_column(
     ddl: &mut Ddl<'_>,
     table: &mut Table,
     column: ColumnDef,
-    spec: &ColumnSpec,
+    filling: Option<String>,
 ) -> Result<()> {
-    let fills =
-        !column.nullable || spec.default.as_ref().is_some_and(|default| default.with_values);
-    let default = column.default.as_ref().filter(|_| fills);
-    let Some((default, conversion)) =
-        default.map(|default| column::bind_default(&default.sql, &column)).transpose()?
-    else {
-        ddl.tx.set_ddl_text(ddl.text);
-        *table = ddl.tx.alter_table(table, Alter::AddColumn { column, fill: Value::Null }).map_err(|cause| match cause {
-            EngineError::NullNotAllowed { column, .. } => {
-                Error::new(4901, format!("The table has rows, so the new column '{column}' needs a default or must allow NULL."))
-            }
-            cause => cause.into(),
-        })?;
-        return Ok(());
+    let Some(sql) = filling else {
+        return change(ddl, table, Alter::AddColumn { column, fill: Value::Null });
     };
+    let (default, conversion) = column::bind_default(&sql, &column)?;
     let context = *ddl.context;
-    let asked = column.default.as_ref().filter(|_| default.needs_session());
-    let asked = asked.map(|default| ask_session(ddl, &default.sql, column.ty)).transpose()?;
+    let asked = default.needs_session().then(|| ask_session(ddl, &sql, column.ty)).transpose()?;
     let value = || match &asked {
         Some(value) => Ok(value.clone()),
         None => conversion.apply(default.evaluate(&[], &context)?, &context),
@@ -184,11 +187,13 @@ fn alter_column(ddl: &mut Ddl<'_>, table: &mut Table, spec: &ColumnSpec) -> Resu
         return Err(in_use(&old.name, user));
     }
     let nullable = new.nullable && (old.identity.is_none() || spec.nullability.is_some());
+    let becomes_xml = new.ty == Type::Xml && old.ty != new.ty;
     change(
         ddl,
         table,
         Alter::AlterColumn { name: spec.name.clone(), ty: new.ty, nullable, collation },
-    )
+    )?;
+    if becomes_xml { rows::check_xml(ddl, table, position) } else { Ok(()) }
 }
 
 fn drop_column(

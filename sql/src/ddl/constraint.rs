@@ -104,7 +104,7 @@ impl Builder<'_> {
             // SQL Server does not enforce them there either.
             ConstraintKind::ForeignKey(_) if self.is_temporary() => Ok(()),
             ConstraintKind::ForeignKey(key) => self.foreign_key(name, key),
-            ConstraintKind::Default(value, column) => self.default(name, value, column),
+            ConstraintKind::Default { value, column, .. } => self.default(name, value, column),
             ConstraintKind::Check(condition) => {
                 let sql = column::stored_text(condition);
                 let only = match *RowExpression::bind_check(&sql, &self.def.columns)?.columns() {

@@ -8,7 +8,7 @@ use super::names::{self, TEMPDB, check_name, implied_id};
 use super::records::{self, Record, record, same_name};
 use super::{AliasType, Ddl, Module, Property, Schema, cannot_drop, database_options};
 use crate::security::{Grant, Ownership, Permission, Principal, PrincipalId};
-use crate::syntax::ast::{AlterDatabase, FileSpec, ObjectKind};
+use crate::syntax::ast::{AlterDatabase, FileSpec, ObjectKind, OpenTransactions};
 use crate::{Error, Result, scalar};
 
 pub(crate) const MASTER: &str = "master";
@@ -148,11 +148,15 @@ pub(super) fn alter(ddl: &mut Ddl<'_>, name: &str, change: &AlterDatabase) -> Re
             .with_severity(14)
     })?;
     match change {
-        AlterDatabase::Set(options) => {
+        AlterDatabase::Set(options, open) => {
+            let took_writes = database.takes_writes();
             options.iter().try_for_each(|(option, value)| {
                 database_options::set(&mut database, option, value)
             })?;
             ddl.caller.occupy(&database)?;
+            if took_writes && (*open == OpenTransactions::RollBack || !database.takes_writes()) {
+                fail_open_writers(ddl, name)?;
+            }
         }
         AlterDatabase::AddFilegroup(filegroup) => {
             check_name(filegroup)?;
@@ -185,6 +189,14 @@ pub(super) fn alter(ddl: &mut Ddl<'_>, name: &str, change: &AlterDatabase) -> Re
         AlterDatabase::Collate(collation) => check_collation(collation)?,
     }
     records::put(ddl.tx, &database)
+}
+
+/// Gives each table a new revision, so that no transaction that has written one can commit.
+fn fail_open_writers(ddl: &mut Ddl<'_>, database: &str) -> Result<()> {
+    for table in names::tables(ddl.catalog(), database).cloned().collect::<Vec<_>>() {
+        ddl.tx.alter_table(&table, Alter::Rename(table.name().clone()))?;
+    }
+    Ok(())
 }
 
 fn add_files(

@@ -21,7 +21,7 @@ const WORDS: [(&str, &str); 7] = [
 const INERT: &str = "ACCELERATED_DATABASE_RECOVERY ALLOW_SNAPSHOT_ISOLATION ANSI_NULL_DEFAULT ANSI_NULLS \
     ANSI_PADDING ANSI_WARNINGS ARITHABORT AUTO_CLOSE AUTO_CREATE_STATISTICS AUTO_SHRINK \
     AUTO_UPDATE_STATISTICS AUTO_UPDATE_STATISTICS_ASYNC AUTOMATIC_TUNING COMPATIBILITY_LEVEL \
-    CONCAT_NULL_YIELDS_NULL CURSOR_DEFAULT DATE_CORRELATION_OPTIMIZATION DISABLE_BROKER ENABLE_BROKER \
+    CONCAT_NULL_YIELDS_NULL DATE_CORRELATION_OPTIMIZATION DISABLE_BROKER ENABLE_BROKER \
     FILESTREAM HONOR_BROKER_PRIORITY MIXED_PAGE_ALLOCATION OPTIMIZED_LOCKING PAGE_VERIFY PARAMETERIZATION \
     QUERY_STORE QUOTED_IDENTIFIER READ_COMMITTED_SNAPSHOT RECOVERY RECURSIVE_TRIGGERS TARGET_RECOVERY_TIME \
     TORN_PAGE_DETECTION";
@@ -42,13 +42,25 @@ impl Database {
         self.option("USER_ACCESS") == Some("RESTRICTED_USER")
     }
 
+    fn is_offline(&self) -> bool {
+        self.option("STATE") == Some("OFFLINE")
+    }
+
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.option("UPDATEABILITY") == Some("READ_ONLY")
+    }
+
+    pub(super) fn takes_writes(&self) -> bool {
+        !self.is_offline() && !self.is_read_only()
+    }
+
     /// Refuses any use of a database that is offline, and writes to one that is read-only.
     pub(crate) fn check_state(catalog: &Catalog, name: &str, writing: bool) -> Result<()> {
         match records::get::<Self>(catalog, &[name])? {
-            Some(database) if database.option("STATE") == Some("OFFLINE") => {
+            Some(database) if database.is_offline() => {
                 Err(Error::new(942, format!("The database '{name}' is offline.")).with_severity(14))
             }
-            Some(database) if writing && database.option("UPDATEABILITY") == Some("READ_ONLY") => {
+            Some(database) if writing && database.is_read_only() => {
                 Err(Error::new(3906, format!("The database '{name}' is read-only.")))
             }
             _ => Ok(()),
@@ -68,6 +80,7 @@ pub(super) fn set(database: &mut Database, option: &str, value: &str) -> Result<
         }
         Some(&(word, setting)) => (setting, word),
         None if among(INERT) || (among(ALWAYS_OFF) && is_off) => (option, value),
+        None if (option, value) == ("CURSOR_DEFAULT", "GLOBAL") => (option, value),
         None => {
             return Err(Error::unsupported(
                 format!("the database option {option} {value}").trim_end(),

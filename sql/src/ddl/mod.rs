@@ -12,6 +12,7 @@ mod column;
 mod constraint;
 mod database;
 mod database_options;
+mod identity;
 mod index;
 mod module;
 mod names;
@@ -27,8 +28,12 @@ use rowtide::{Catalog, Store, Transaction};
 
 pub(crate) use alias::{AliasType, alias_types, resolve_type};
 pub(crate) use database::{Database, MAIN, MASTER, database, databases, open_database};
+pub(crate) use identity::check_identity;
 pub(crate) use module::{Module, ModuleKind, modules};
-pub(crate) use names::{Object, TEMPDB, candidates, check_name, find, new_name, object, objects};
+pub(crate) use names::{
+    Object, TEMPDB, candidates, check_name, find, new_name, object, objects, table_with_constraint,
+    temporary_name,
+};
 pub(crate) use procedures::procedure;
 pub(crate) use property::{Property, properties};
 pub(crate) use schema::{DBO, Schema, schema, schema_owner, schemas};

@@ -45,15 +45,6 @@ pub(crate) fn modules(catalog: &Catalog, database: &str) -> Result<Vec<Module>> 
 }
 
 pub(super) fn define(ddl: &mut Ddl<'_>, mode: DefineMode, definition: &ast::Module) -> Result<()> {
-    if definition.name.is_temporary() {
-        return Err(Error::unsupported("temporary procedures, views and functions"));
-    }
-    if definition.name.database.is_some() {
-        return Err(Error::new(
-            166,
-            "A view, procedure or function is named without its database.",
-        ));
-    }
     let (kind, permission) = match &definition.body {
         ModuleBody::View(..) => (ModuleKind::View, Permission::CreateView),
         ModuleBody::Procedure(_) => (ModuleKind::Procedure, Permission::CreateProcedure),

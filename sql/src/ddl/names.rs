@@ -44,6 +44,11 @@ impl Object {
     }
 }
 
+/// The full name of a `#temporary` table.
+pub(crate) fn temporary_name(name: &str) -> TableName {
+    TableName::new(TEMPDB, DBO, name)
+}
+
 /// The full names that a name may stand for, in the order in which to try them.
 pub(crate) fn candidates(
     catalog: &Catalog,
@@ -51,7 +56,7 @@ pub(crate) fn candidates(
     name: &ObjectName,
 ) -> Result<Vec<TableName>> {
     if name.is_temporary() {
-        return Ok(vec![TableName::new(TEMPDB, DBO, &name.name)]);
+        return Ok(vec![temporary_name(&name.name)]);
     }
     let database = name.database.as_deref().unwrap_or(caller.database());
     let within = |schema: &str| TableName::new(database, schema, &name.name);
@@ -123,7 +128,7 @@ pub(super) fn qualify(ddl: &Ddl<'_>, name: &ObjectName) -> Result<TableName> {
 /// As [`qualify`], before there is a transaction.
 pub(crate) fn new_name(catalog: &Catalog, caller: &Caller, name: &ObjectName) -> Result<TableName> {
     if name.is_temporary() {
-        return Ok(TableName::new(TEMPDB, DBO, &name.name));
+        return Ok(temporary_name(&name.name));
     }
     let database = name.database.as_deref().unwrap_or(caller.database());
     let default_schema = || caller.default_schema(catalog, database);
@@ -162,13 +167,22 @@ pub(super) fn receiving_schema(ddl: &Ddl<'_>, database: &str, name: &str) -> Res
     }
 }
 
+/// The table that has a constraint of this name.
+pub(crate) fn table_with_constraint<'c>(
+    catalog: &'c Catalog,
+    name: &'c TableName,
+) -> Option<&'c Table> {
+    tables(catalog, &name.database).find(|table| {
+        same_name(&table.name().schema, &name.schema)
+            && constraint::find(table, &name.table).is_some()
+    })
+}
+
 /// Whether a table, a module, a constraint or one of capture's objects has this name.
 pub(super) fn is_taken(catalog: &Catalog, name: &TableName) -> Result<bool> {
-    let mut neighbours = tables(catalog, &name.database)
-        .filter(|table| same_name(&table.name().schema, &name.schema));
     Ok(object(catalog, name)?.is_some()
         || crate::cdc::Object::find(catalog, &name.database, &name.schema, &name.table)?.is_some()
-        || neighbours.any(|table| constraint::find(table, &name.table).is_some()))
+        || table_with_constraint(catalog, name).is_some())
 }
 
 pub(super) fn check_free(catalog: &Catalog, name: &TableName) -> Result<()> {

@@ -89,13 +89,8 @@ static PROCEDURES: &[Procedure] = &[
         &["@dbname", "@vardecimal_storage_format"],
         2,
         |ddl, given| {
-            execute(
-                &ast::Ddl::AlterDatabase(
-                    Some(text(given, 0)?),
-                    ast::AlterDatabase::Set(Vec::new()),
-                ),
-                ddl,
-            )
+            let nothing = ast::AlterDatabase::Set(Vec::new(), ast::OpenTransactions::Leave);
+            super::database::alter(ddl, &text(given, 0)?, &nothing)
         },
     ),
     define("sp_addtype", &["@typename", "@phystype", "@nulltype"], 2, add_type),

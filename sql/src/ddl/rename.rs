@@ -48,18 +48,10 @@ pub(super) fn rename(ddl: &mut Ddl<'_>, old: &str, new: &str, sort: Option<&str>
 
 /// The name that `parts` spell, if it is one in the current database.
 fn local_name(ddl: &Ddl<'_>, parts: &[String]) -> Option<ObjectName> {
-    let (name, schema) = match parts {
-        [name] => (name, None),
-        [schema, name] => (name, Some(schema)),
-        [database, schema, name] if same_name(database, ddl.caller.database()) => {
-            (name, Some(schema))
-        }
-        _ => return None,
-    };
-    Some(ObjectName {
-        schema: schema.filter(|schema| !schema.is_empty()).cloned(),
-        ..ObjectName::bare(name)
-    })
+    let name = ObjectName::from_parts(parts.to_vec())?;
+    let is_local =
+        name.database.as_ref().is_none_or(|database| same_name(database, ddl.caller.database()));
+    is_local.then_some(name)
 }
 
 fn may_alter(ddl: &Ddl<'_>, object: &Object) -> Result<bool> {
@@ -98,11 +90,7 @@ fn object(ddl: &mut Ddl<'_>, parts: &[String], new: &str) -> Result<bool> {
     }
     let Some(written) = local_name(ddl, parts) else { return Ok(false) };
     for name in names::candidates(ddl.catalog(), ddl.caller, &written)? {
-        let has_it = |table: &&Table| {
-            same_name(&table.name().schema, &name.schema)
-                && constraint::find(table, &name.table).is_some()
-        };
-        let owner = names::tables(ddl.catalog(), &name.database).find(has_it).cloned();
+        let owner = names::table_with_constraint(ddl.catalog(), &name).cloned();
         if let Some(mut table) = owner
             && may_alter(ddl, &Object::Table(table.clone()))?
         {

@@ -6,6 +6,7 @@ use rowtide::{CheckDef, Rules, Scan, StatementOptions, Table};
 use super::Ddl;
 use super::constraint::column_defs;
 use crate::plan::RowExpression;
+use crate::scalar::xml;
 use crate::{Error, Result};
 
 const PAGE_ROWS: usize = 1024;
@@ -13,18 +14,28 @@ const PAGE_ROWS: usize = 1024;
 /// Refuses a `CHECK` that is false for some row.
 pub(super) fn check(ddl: &Ddl<'_>, table: &Table, check: &CheckDef) -> Result<()> {
     let condition = RowExpression::bind_check(&check.sql, &column_defs(table))?;
+    for_each(ddl, table, |values| {
+        if condition.evaluate(values, ddl.context)? != Value::Bit(false) {
+            return Ok(());
+        }
+        let text = format!("A row of {} breaks the CHECK constraint {}.", table.name(), check.name);
+        Err(Error::new(547, text).with_state(0))
+    })
+}
+
+/// Refuses a column that holds text which is not well-formed XML.
+pub(super) fn check_xml(ddl: &Ddl<'_>, table: &Table, column: usize) -> Result<()> {
+    for_each(ddl, table, |values| values[column].as_text().map_or(Ok(()), xml::check))
+}
+
+pub(super) fn for_each(
+    ddl: &Ddl<'_>,
+    table: &Table,
+    mut visit: impl FnMut(&[Value<'_>]) -> Result<()>,
+) -> Result<()> {
     let mut cursor = ddl.tx.cursor(table, Scan::all())?;
     while let Some(page) = ddl.tx.fetch(&mut cursor, PAGE_ROWS)? {
-        for row in page.iter() {
-            if condition.evaluate(&row.values()?, ddl.context)? == Value::Bit(false) {
-                let text = format!(
-                    "A row of {} breaks the CHECK constraint {}.",
-                    table.name(),
-                    check.name
-                );
-                return Err(Error::new(547, text).with_state(0));
-            }
-        }
+        page.iter().try_for_each(|row| visit(&row.values()?))?;
     }
     Ok(())
 }

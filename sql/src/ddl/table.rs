@@ -31,9 +31,6 @@ pub(crate) fn create_table(ddl: &mut Ddl<'_>, def: TableDef) -> Result<Table> {
 }
 
 fn place(ddl: &Ddl<'_>, name: &TableName) -> Result<TableName> {
-    if name.table.starts_with("##") {
-        return Err(Error::unsupported("global temporary tables"));
-    }
     let name = names::place(ddl, name, Permission::CreateTable)?;
     names::check_free(ddl.catalog(), &name).map(|()| name)
 }
@@ -73,6 +70,7 @@ pub(super) fn check_tracked(ddl: &Ddl<'_>, table: &Table) -> Result<()> {
 /// Makes one change, under the statement's text, and leaves `table` at its new revision.
 pub(super) fn change(ddl: &mut Ddl<'_>, table: &mut Table, alter: Alter) -> Result<()> {
     let adds_index = matches!(alter, Alter::AddIndex(_));
+    let adds_column = matches!(alter, Alter::AddColumn { .. });
     let drops_index = matches!(alter, Alter::DropIndex(_) | Alter::DropConstraint(_));
     ddl.tx.set_ddl_text(ddl.text);
     *table = ddl.tx.alter_table(table, alter).map_err(|cause| match cause {
@@ -80,7 +78,9 @@ pub(super) fn change(ddl: &mut Ddl<'_>, table: &mut Table, alter: Alter) -> Resu
             1505,
             format!("{index} cannot be made, as several rows have the key ({key})."),
         ),
-        cause if drops_index => renumbered(cause, 3725),
+        EngineError::NullNotAllowed { column, .. } if adds_column => Error::new(
+4901, format!("The table has rows, so the new column '{column}' needs a default or must allow NULL.")),
+cause if drops_index => renumbered(cause, 3725),
         cause => cause.into(),
     })?;
     Ok(())

@@ -5,11 +5,9 @@
 
 mod store;
 
-pub(crate) use store::{AGENT_REFUSED, SCAN_FAILED, bad_range, setting_number};
-
 use std::fmt;
 
-pub(crate) use store::value_error_number;
+pub(crate) use store::{AGENT_REFUSED, SCAN_FAILED, bad_range, setting_number, value_error_number};
 
 /// The result of anything that can raise a T-SQL error.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -177,13 +175,14 @@ fn usual_reach(number: u32) -> Ends {
         529 | 1002..=1087 | 4104 | 4108 | 4112 | 4121 | 4145 | 8116..=8118 | 8120 | 8127 => {
             Ends::Scope
         }
-        215 | 216 | 239 | 240 | 246 | 252 | 253 | 259 | 339 | 408 | 460..=467 => Ends::Scope,
+        6810 | 6850..=6852 | 6864 => Ends::Scope,
+        215 | 216 | 239 | 240 | 246 | 252 | 253 | 258 | 259 | 339 | 408 | 460..=467 => Ends::Scope,
         4109 | 4114 | 4127 | 4151 | 4194 | 4403..=4406 | 5308 | 5324 | 8101 | 8121 => Ends::Scope,
         8154 | 8623 | 8711 | 10705 | 10714 | 10738 | 10741 | 10752..=10759 => Ends::Scope,
         8102 | 8133 | 8155..=8159 | Error::UNSUPPORTED => Ends::Scope,
         // Text that does not convert, too deep a nesting, write conflicts and a failing disk.
         217 | 235 | 241 | 244 | 245 | 248 | 295 | 530 | 8114 | 8169 | 8672 => Ends::Transaction,
-        823 | 824 | 3960 | 6005 | 9001 => Ends::Transaction,
+        823 | 824 | 3960 | 6005 | 9001 | 9400..=9465 => Ends::Transaction,
         _ => Ends::Statement,
     }
 }

@@ -133,6 +133,11 @@ impl Aggregate {
         Ok(Self { result: ExprType::derived(ty, arguments), empty })
     }
 
+    /// Joins texts of any length, with nothing between them.
+    pub(crate) fn concatenation() -> Result<Self> {
+        Self::new("STRING_AGG", &[ExprType::of(Type::Text), ExprType::NULL])
+    }
+
     pub(crate) fn result(&self) -> ExprType {
         self.result
     }
@@ -229,7 +234,7 @@ impl Accumulator {
                 )
             }
             State::Joined { text, .. } => match ty.length() {
-                Some(limit) if text.encode_utf16().count() > limit => Err(Error::new(
+                Some(limit) if ty.text_length(text) > limit => Err(Error::new(
                     9829,
                     format!(
                         "STRING_AGG's result is too long for {ty}; cast its input to a max type."

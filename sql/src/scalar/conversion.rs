@@ -7,8 +7,8 @@ use rowtide::types::{
     DateOrder, Kind, Truncation, Type, Value, ValueError, cast, cast_text_to_time,
 };
 
-use super::typing::{counts_days, is_number, is_string, is_temporal, precedence};
-use super::{Context, ExprType};
+use super::typing::{counts_days, is_number, is_string, is_temporal, length_as, precedence};
+use super::{Context, ExprType, xml};
 use crate::{Error, Result};
 
 /// A conversion between two types that is known to be allowed.
@@ -18,10 +18,12 @@ pub(crate) struct Conversion {
     to: Type,
     truncation: Truncation,
     identity: bool,
+    /// See [`ExprType::padding`].
+    padding: Option<u16>,
 }
 
 impl Conversion {
-    /// The conversion for a variable, an argument or a branch. It cuts text that is too long.
+    /// The conversion for a variable or an argument. It cuts text that is too long.
     pub(crate) fn implicit(from: ExprType, to: Type) -> Result<Self> {
         let (source, target) = (from.ty.name(), to.name());
         match Self::explicit(from, to) {
@@ -34,6 +36,12 @@ impl Conversion {
         }
     }
 
+    /// The conversion of a branch to the [common type](super::common_type) of them all.
+    pub(crate) fn branch(from: ExprType, common: ExprType) -> Result<Self> {
+        let (plain, padding) = (Self::implicit(from, common.ty)?, common.padding);
+        Ok(Self { identity: plain.identity && padding.is_none(), padding, ..plain })
+    }
+
     /// The conversion into a column. It refuses text that is too long.
     pub(crate) fn assignment(from: ExprType, to: Type) -> Result<Self> {
         Ok(Self { truncation: Truncation::Refuse, ..Self::implicit(from, to)? })
@@ -44,14 +52,14 @@ impl Conversion {
         if from.is_null_literal() || holds_unchanged(from.ty, to) {
             Ok(Self::identity(to))
         } else if from.ty.can_cast(to) {
-            Ok(Self { from: from.ty, to, truncation: Truncation::Cut, identity: false })
+            Ok(Self { from: from.ty, identity: false, ..Self::identity(to) })
         } else {
             Err(ValueError::NoConversion { from: from.ty, to }.into())
         }
     }
 
     pub(super) fn identity(ty: Type) -> Self {
-        Self { from: ty, to: ty, truncation: Truncation::Cut, identity: true }
+        Self { from: ty, to: ty, truncation: Truncation::Cut, identity: true, padding: None }
     }
 
     /// Whether every value comes through as it is.
@@ -71,15 +79,24 @@ impl Conversion {
 
     pub(super) fn convert<'a>(&self, value: Value<'a>, order: DateOrder) -> Result<Value<'a>> {
         let Self { from, to, truncation, .. } = *self;
-        match value {
+        let converted = match value {
             Value::Text(text) if is_temporal(to) => {
                 let day_first = order == DateOrder::DayMonthYear && counts_days(to);
                 let text = day_first.then(|| month_first(&text)).flatten().map_or(text, Cow::Owned);
                 cast_text_to_time(&text, order, to)
             }
             value => cast(value, from, to, truncation),
+        };
+        match (converted.map_err(|cause| self.error(cause))?, self.padding) {
+            (Value::Text(text), _) if to == Type::Xml => {
+                xml::check(&text).map(|()| Value::Text(text))
+            }
+            (Value::Text(text), Some(width)) => {
+                let missing = usize::from(width).saturating_sub(to.text_length(&text));
+                Ok((text.into_owned() + &" ".repeat(missing)).into())
+            }
+            (value, _) => Ok(value),
         }
-        .map_err(|cause| self.error(cause))
     }
 
     /// SQL Server numbers a failed conversion by its source type as well as by its cause.
@@ -134,8 +151,8 @@ fn holds_unchanged(from: Type, to: Type) -> bool {
         }
         _ if matches!(to.kind(), Kind::Int | Kind::Float) => precedence(from) <= precedence(to),
         _ if !is_string(to) || to.is_padded() => false,
-        _ => to.length().is_none_or(|limit| {
-            super::typing::length_as(to, from).is_some_and(|length| length <= limit)
-        }),
+        _ => to
+            .length()
+            .is_none_or(|limit| length_as(to, from).is_some_and(|length| length <= limit)),
     }
 }

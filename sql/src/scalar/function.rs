@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rowtide::types::{Collation, Kind, Type, Value};
 
-use super::typing::{is_opaque, varying};
+use super::typing::{is_opaque, length_as, varying};
 use super::{Context, Conversion, ExprType};
 use crate::{Error, Result};
 
@@ -125,6 +125,15 @@ impl<'s> Signature<'s> {
         (position..self.types.len()).try_for_each(|position| self.coerce(position, to))
     }
 
+    /// Converts all the arguments to their common type.
+    pub(super) fn coerce_branches(&mut self, common: ExprType) -> Result<()> {
+        for (position, from) in self.types.iter_mut().enumerate() {
+            self.coercions.push((position, Conversion::branch(*from, common)?));
+            *from = common;
+        }
+        Ok(())
+    }
+
     /// Converts an argument to text, unless it is text, and gives its type.
     pub(super) fn text(&mut self, position: usize) -> Result<Type> {
         let ty = self.ty(position);
@@ -142,7 +151,7 @@ impl<'s> Signature<'s> {
         (0..self.types.len()).try_for_each(|position| self.text(position).map(drop))?;
         let national = self.types.iter().any(|argument| argument.ty.is_national());
         let family = if national { Type::Text } else { Type::VarCharMax };
-        Ok(varying(family, super::typing::length_as(family, self.ty(0))))
+        Ok(varying(family, length_as(family, self.ty(0))))
     }
 
     /// The collation under which the text arguments meet.

@@ -3,7 +3,7 @@
 use rowtide::types::{Decimal, Type, Value};
 
 use super::ExprType;
-use super::typing::varying;
+use super::typing::holding;
 use crate::syntax::ast::{DataType, Literal, TypeSize};
 use crate::{Ends, Error, Result};
 
@@ -29,12 +29,12 @@ pub(crate) fn literal(literal: &Literal) -> Result<(Value<'static>, ExprType)> {
             (value.ok_or_else(too_large)?.into(), Type::Money)
         }
         Literal::String(text) => {
-            (text.clone().into(), holding(Type::VarCharMax, text.chars().count()))
+            (text.clone().into(), holding(Type::VarCharMax, Some(text.chars().count())))
         }
         Literal::NString(text) => {
-            (text.clone().into(), holding(Type::Text, text.encode_utf16().count()))
+            (text.clone().into(), holding(Type::Text, Some(text.encode_utf16().count())))
         }
-        Literal::Binary(bytes) => (bytes.clone().into(), holding(Type::Bytes, bytes.len())),
+        Literal::Binary(bytes) => (bytes.clone().into(), holding(Type::Bytes, Some(bytes.len()))),
     };
     Ok((value, ExprType::of(ty)))
 }
@@ -49,12 +49,6 @@ fn decimal(digits: &str) -> Result<(Value<'static>, Type)> {
 fn narrowest_decimal(value: Decimal) -> Type {
     let precision = value.digits().max(value.scale).clamp(1, Decimal::MAX_DIGITS);
     Type::Decimal { precision, scale: value.scale.min(precision) }
-}
-
-/// The shortest type of `unlimited`'s sort that holds `length` units.
-fn holding(unlimited: Type, length: usize) -> Type {
-    let limited = varying(unlimited, Some(length));
-    if limited.length() >= Some(length) { limited } else { unlimited }
 }
 
 /// The type of a parameter that came from Rust. Few types serve all values, so that plans are reused.

@@ -12,6 +12,7 @@ mod comparison;
 mod conversion;
 mod convert;
 mod exact;
+mod for_xml;
 mod function;
 mod functions;
 mod like;
@@ -19,6 +20,7 @@ mod literal;
 mod printf;
 mod styles;
 mod typing;
+pub(crate) mod xml;
 
 #[cfg(test)]
 mod tests;
@@ -33,6 +35,7 @@ pub(crate) use comparison::{Comparison, append_key, check_comparable, order};
 pub(crate) use conversion::Conversion;
 pub(crate) use convert::{OnFailure, convert, parse};
 pub(crate) use exact::integer as on_integers;
+pub(crate) use for_xml::XmlWriter;
 pub(crate) use function::Function;
 pub(crate) use functions::{at_time_zone, date_function, function};
 pub(crate) use like::like;

@@ -140,7 +140,7 @@ fn operators_and_conversions_give_values_of_their_types() {
 }
 
 #[test]
-fn keys_and_seeks_agree_with_comparisons() {
+fn keys_agree_with_comparisons() {
     let samples = samples();
     for (left, right) in
         samples.iter().flat_map(|left| samples.iter().map(move |right| (left, right)))
@@ -156,6 +156,44 @@ fn keys_and_seeks_agree_with_comparisons() {
             key
         });
         assert_eq!(keys[0] == keys[1], ordering.is_eq(), "{left:?} and {right:?}");
+    }
+}
+
+/// A character outside the basic plane is one of `char` and two of `nchar`.
+#[test]
+fn texts_that_meet_lose_no_character() {
+    let full = |spelling: &str| {
+        let ty: Type = spelling.parse().unwrap();
+        let count = ty.length().unwrap() / (1 + usize::from(ty.is_national()));
+        let value = cast("🌊".repeat(count).into(), Type::Text, ty, Truncation::Refuse).unwrap();
+        (ExprType::of(ty), value, count)
+    };
+    let waves = |value: Value<'_>| value.as_text().unwrap().matches('🌊').count();
+    let short =
+        ["char(1)", "char(5)", "varchar(3)", "nchar(2)", "nchar(7)", "nchar(20)", "nvarchar(2)"];
+    let (short, long) = (short.map(full), ["char(3000)", "varchar(8000)"].map(full));
+    let mut rng = Rng::with_seed(4);
+    for _ in 0..300 {
+        let branches =
+            [0; 3].map(|_| rng.choice(Vec::from_iter(short.iter().chain(&long))).unwrap());
+        let common = common_type(&branches.map(|branch| branch.0)).unwrap();
+        for (ty, value, count) in branches {
+            let brought = Conversion::branch(*ty, common).unwrap().apply(value.clone(), &context());
+            assert_eq!(waves(brought.unwrap()), *count, "{} as {}", ty.ty, common.ty);
+        }
+        let [a, b] = [0; 2].map(|_| rng.choice(&short).unwrap());
+        let number = |n: i32| (ExprType::integer(n), Value::from(n), 0);
+        for (name, arguments) in [
+            ("CONCAT", vec![a, b]),
+            ("CONCAT_WS", vec![a, b, b, b]),
+            ("STUFF", vec![a, &number(1), &number(0), b]),
+        ] {
+            let (types, mut values): (Vec<_>, Vec<_>) =
+                arguments.iter().map(|own| (own.0, own.1.clone())).unzip();
+            let joined = function(name, &types).unwrap().unwrap().call(&mut values, &context());
+            let expected = if name == "CONCAT_WS" { 2 * a.2 + 3 * b.2 } else { a.2 + b.2 };
+            assert_eq!(waves(joined.unwrap()), expected, "{name} of {} and {}", a.0.ty, b.0.ty);
+        }
     }
 }
 

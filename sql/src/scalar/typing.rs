@@ -11,6 +11,8 @@ pub(crate) struct ExprType {
     pub ty: Type,
     pub collation: Collation,
     origin: Origin,
+    /// The width of text that is padded although its type varies: what `char` and `nchar` meet in.
+    pub(super) padding: Option<u16>,
 }
 
 /// Where a type came from. When collations meet, that of the later variant wins.
@@ -31,12 +33,12 @@ impl ExprType {
 
     /// The type of a variable, a parameter or a computed value.
     pub(crate) const fn of(ty: Type) -> Self {
-        Self { ty, collation: Collation::CaseInsensitive, origin: Origin::Computed }
+        Self { ty, collation: Collation::CaseInsensitive, origin: Origin::Computed, padding: None }
     }
 
     /// The type of a column, whose collation wins over that of a literal or a variable.
     pub(crate) const fn column(ty: Type, collation: Collation) -> Self {
-        Self { ty, collation, origin: Origin::Column }
+        Self { collation, origin: Origin::Column, ..Self::of(ty) }
     }
 
     pub(super) const fn integer(value: i32) -> Self {
@@ -49,7 +51,7 @@ impl ExprType {
             return Err(Error::new(447, format!("COLLATE applies to text, not to {}.", self.ty)));
         }
         let ty = if self.is_null_literal() { Type::VarChar(1) } else { self.ty };
-        Ok(Self { ty, collation: collation(name)?, origin: Origin::Collate })
+        Ok(Self { ty, collation: collation(name)?, origin: Origin::Collate, ..self })
     }
 
     pub(crate) fn is_null_literal(self) -> bool {
@@ -75,7 +77,12 @@ impl ExprType {
         };
         let strongest = (sources.iter().filter(collated))
             .max_by_key(|source| (source.origin, strictness(source.collation)));
-        strongest.map_or(Self::of(ty), |source| Self { ty, ..*source })
+        strongest.map_or(Self::of(ty), |source| Self { ty, padding: None, ..*source })
+    }
+
+    /// The length that its values are padded to, if they are.
+    fn width(self) -> Option<usize> {
+        self.ty.length().filter(|_| self.ty.is_padded()).or(self.padding.map(usize::from))
     }
 
     /// The precision and scale with which an exact number meets a decimal.
@@ -113,17 +120,33 @@ pub(crate) fn collation(name: &str) -> Result<Collation> {
     }
 }
 
-/// The type of `CASE`, `COALESCE`, `UNION` and the like over these branches.
+/// The type of `CASE`, `COALESCE`, `UNION` and the like over these branches. [`Conversion::branch`]
+/// brings each to it, and cuts no text.
 pub(crate) fn common_type(branches: &[ExprType]) -> Result<ExprType> {
     let typed = branches.iter().copied().filter(|branch| !branch.is_null_literal());
     let Some(highest) = typed.clone().max_by_key(|branch| precedence(branch.ty)) else {
         return Ok(ExprType::NULL);
     };
-    let ty = typed.fold(highest.ty, widen);
+    let (ty, padding) = match highest.ty {
+        family if is_string(family) => common_string(family, typed),
+        ty => (typed.fold(ty, widen), None),
+    };
     for &branch in branches {
         Conversion::implicit(branch, ty)?;
     }
-    Ok(ExprType::derived(ty, branches))
+    Ok(ExprType { padding, ..ExprType::derived(ty, branches) })
+}
+
+/// A type of `family`'s sort that holds all the branches, and the padding that it does not give itself.
+fn common_string(family: Type, branches: impl Iterator<Item = ExprType>) -> (Type, Option<u16>) {
+    let longer = |a: Option<usize>, b: Option<usize>| Some(a?.max(b?));
+    let (room, width) = branches.fold((Some(0), Some(0)), |(room, width), branch| {
+        (longer(room, length_as(family, branch.ty)), longer(width, branch.width()))
+    });
+    if width.is_some() && width == room {
+        return (padded(family, width), None);
+    }
+    (holding(family, room), width.map(|width| width as u16))
 }
 
 /// The length that a type of `family` needs for every value of `ty`: a character of `varchar` may
@@ -145,14 +168,6 @@ fn widen(ty: Type, other: ExprType) -> Type {
         (Type::Time(_), _) => Type::Time(scale),
         (Type::DateTime2(_), _) => Type::DateTime2(scale),
         (Type::DateTimeOffset(_), _) => Type::DateTimeOffset(scale),
-        _ if is_string(ty) && is_string(other.ty) => {
-            let longer = |other: Option<usize>| ty.length().zip(other).map(|(a, b)| a.max(b));
-            if ty.is_padded() && other.ty.is_padded() {
-                padded(ty, longer(other.ty.length()))
-            } else {
-                varying(ty, longer(length_as(ty, other.ty)))
-            }
-        }
         _ => ty,
     }
 }
@@ -206,6 +221,12 @@ pub(super) fn varying(family: Type, length: Option<usize>) -> Type {
         _ if family.is_national() => length.map_or(Type::Text, Type::NVarChar),
         _ => length.map_or(Type::VarCharMax, Type::VarChar),
     }
+}
+
+/// As [`varying`], but the `max` type if no other is long enough.
+pub(super) fn holding(family: Type, length: Option<usize>) -> Type {
+    let limited = varying(family, length);
+    if limited.length() >= length { limited } else { varying(family, None) }
 }
 
 /// As [`varying`], but of fixed length.

@@ -1,10 +1,8 @@
-//! Logins and their passwords, of which only Argon2id hashes are stored.
+//! Logins: who may connect, and who may create, change and drop one.
 
-use argon2::Argon2;
-use argon2::password_hash::phc::PasswordHash;
-use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use rowtide::{Catalog, Isolation, Store};
 
+use super::password::{check_strength, hash, verify};
 use super::rights::Rights;
 use super::users::remove;
 use super::{
@@ -14,9 +12,6 @@ use super::{
 use crate::ddl::{self, Ddl, records};
 use crate::syntax::ast::LoginOptions;
 use crate::{Error, Result};
-
-/// As in SQL Server.
-const MAX_PASSWORD_CHARS: usize = 128;
 
 /// Checks a login's password. It is slow on purpose: some tens of milliseconds, and 19 MiB.
 ///
@@ -38,40 +33,16 @@ pub fn has_password(store: &Store, login: &str) -> Result<bool> {
 
 /// Sets a login's password, as `sa` would with `ALTER LOGIN`.
 pub fn set_password(store: &Store, login: &str, password: &str) -> Result<()> {
-    let hashed = hash(password)?;
+    let (new, hashed) = (password, hash(password)?);
     let committed = store.write_with(Isolation::Serializable, |tx| {
         let mut login = require(tx.catalog(), login)?;
-        if let PrincipalKind::Login { password, .. } = &mut login.kind {
+        if let PrincipalKind::Login { password, check_policy, .. } = &mut login.kind {
+            check_policy.then(|| check_strength(new, &login.name)).transpose()?;
             *password = Some(hashed.clone());
         }
         records::put(tx, &login)
     });
     committed.map(drop)
-}
-
-fn hash(password: &str) -> Result<String> {
-    if !(1..=MAX_PASSWORD_CHARS).contains(&password.chars().count()) {
-        let number = if password.is_empty() { 15116 } else { 15117 };
-        return Err(Error::new(
-            number,
-            format!("A password has 1 to {MAX_PASSWORD_CHARS} characters."),
-        ));
-    }
-    match Argon2::default().hash_password(password.as_bytes()) {
-        Ok(hash) => Ok(hash.to_string()),
-        Err(cause) => Err(Error::new(15119, format!("The password could not be hashed: {cause}."))),
-    }
-}
-
-fn verify(stored: Option<&str>, password: &str) -> bool {
-    match stored.and_then(|stored| PasswordHash::new(stored).ok()) {
-        Some(stored) => Argon2::default().verify_password(password.as_bytes(), &stored).is_ok(),
-        None => {
-            // The same work, so that the time does not tell which logins exist.
-            std::hint::black_box(Argon2::default().hash_password(password.as_bytes()).is_ok());
-            false
-        }
-    }
 }
 
 fn stored_hash(login: &Principal) -> Option<&str> {
@@ -106,12 +77,7 @@ pub(super) fn create(ddl: &mut Ddl<'_>, name: &str, options: &LoginOptions) -> R
     if principal(ddl.catalog(), SERVER, name)?.is_some() {
         return Err(Error::new(15025, format!("The server already has a principal '{name}'.")));
     }
-    let kind = PrincipalKind::Login {
-        password: None,
-        default_database: ddl::MAIN.to_owned(),
-        enabled: true,
-    };
-    let login = Principal::create(ddl, SERVER, name, kind)?;
+    let login = Principal::create(ddl, SERVER, name, PrincipalKind::new_login())?;
     records::put(ddl.tx, &Grant::connect(SERVER, login.id))?;
     store_with(ddl, login, options)
 }
@@ -121,7 +87,9 @@ pub(super) fn create(ddl: &mut Ddl<'_>, name: &str, options: &LoginOptions) -> R
 pub(super) fn alter(ddl: &mut Ddl<'_>, name: &str, options: &LoginOptions) -> Result<()> {
     let (catalog, caller) = (ddl.catalog(), ddl.caller);
     let login = require(catalog, name)?;
-    let is_own = caller.login_id() == Some(login.id) && options.enabled.is_none();
+    let is_own = caller.login_id() == Some(login.id)
+        && options.enabled.is_none()
+        && options.check_policy.is_none();
     let permitted = match (&options.password, &options.old_password) {
         (Some(_), None) => caller.is_sysadmin(catalog)?,
         (_, Some(old)) => (is_own || manages(ddl, &login)?) && verify(stored_hash(&login), old),
@@ -142,8 +110,12 @@ fn manages(ddl: &Ddl<'_>, login: &Principal) -> Result<bool> {
 }
 
 fn store_with(ddl: &mut Ddl<'_>, mut login: Principal, options: &LoginOptions) -> Result<()> {
-    if let PrincipalKind::Login { password, default_database, enabled } = &mut login.kind {
+    if let PrincipalKind::Login { password, check_policy, default_database, enabled } =
+        &mut login.kind
+    {
+        *check_policy = options.check_policy.unwrap_or(*check_policy);
         if let Some(new) = &options.password {
+            check_policy.then(|| check_strength(new, &login.name)).transpose()?;
             *password = Some(hash(new)?);
         }
         if let Some(name) = &options.default_database {

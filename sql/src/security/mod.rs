@@ -11,6 +11,7 @@
 mod caller;
 mod grant;
 mod login;
+mod password;
 mod permission;
 mod permit;
 mod principal;
@@ -20,20 +21,18 @@ mod users;
 
 pub(crate) use caller::Caller;
 pub(crate) use grant::{Grant, Ownership, State, Target, forget_target, owner_of};
+pub(crate) use login::drop_login;
 pub use login::{authenticate, has_password, set_password};
 pub(crate) use permission::Permission;
 pub(crate) use principal::{
     Principal, PrincipalId, PrincipalKind, SERVER, principal, principals, with_roles,
 };
 pub(crate) use sole_use::Presence;
-pub(crate) use users::ensure_role;
+pub(crate) use users::{drop_principal, ensure_role};
 
 use crate::ddl::Ddl;
 use crate::syntax::ast::Security;
 use crate::{Error, Result};
-
-pub(crate) use login::drop_login;
-pub(crate) use users::drop_principal;
 
 /// Runs a statement about principals and permissions.
 pub(crate) fn execute(statement: &Security, ddl: &mut Ddl<'_>) -> Result<()> {

@@ -6,8 +6,8 @@ use rowtide::{Catalog, cdc};
 
 use super::Permission;
 use crate::Result;
-use crate::ddl::Ddl;
 use crate::ddl::records::{self, record, same_name};
+use crate::ddl::{Ddl, MAIN};
 
 /// The scope of logins and server roles. No database has this name.
 pub(crate) const SERVER: &str = "";
@@ -59,6 +59,7 @@ pub(crate) enum PrincipalKind {
     /// The password is an Argon2 hash; a login without one cannot be authenticated.
     Login {
         password: Option<String>,
+        check_policy: bool,
         default_database: String,
         enabled: bool,
     },
@@ -69,6 +70,17 @@ pub(crate) enum PrincipalKind {
     Role {
         owner: PrincipalId,
     },
+}
+
+impl PrincipalKind {
+    pub(super) fn new_login() -> Self {
+        Self::Login {
+            password: None,
+            check_policy: false,
+            default_database: MAIN.to_owned(),
+            enabled: true,
+        }
+    }
 }
 
 impl Principal {
@@ -148,8 +160,7 @@ fn fixed(catalog: &Catalog, scope: &str) -> Vec<Principal> {
         Principal::fixed(scope, id, name, kind)
     };
     let mut principals = if scope == SERVER {
-        let default_database = crate::ddl::MAIN.to_owned();
-        let kind = PrincipalKind::Login { password: None, default_database, enabled: true };
+        let kind = PrincipalKind::new_login();
         vec![member(PrincipalId::SYSADMIN, Principal::fixed(scope, PrincipalId::OWNER, "sa", kind))]
     } else {
         vec![

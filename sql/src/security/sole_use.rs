@@ -5,22 +5,20 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use parking_lot::Mutex;
 
 /// Tells a session from every other of this process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct SessionKey(u64);
 
 /// The holders, by [`Database::sole_use`](crate::ddl::Database::sole_use).
-fn holders() -> MutexGuard<'static, BTreeMap<u64, SessionKey>> {
-    static HOLDERS: Mutex<BTreeMap<u64, SessionKey>> = Mutex::new(BTreeMap::new());
-    HOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
-}
+static HOLDERS: Mutex<BTreeMap<u64, SessionKey>> = Mutex::new(BTreeMap::new());
 
 impl SessionKey {
     /// Takes a database if it is free, and tells whether this session has it.
     pub(super) fn take(self, sole_use: u64) -> bool {
-        *holders().entry(sole_use).or_insert(self) == self
+        *HOLDERS.lock().entry(sole_use).or_insert(self) == self
     }
 }
 
@@ -40,6 +38,6 @@ impl Presence {
 
 impl Drop for Presence {
     fn drop(&mut self) {
-        holders().retain(|_, holder| *holder != self.0);
+        HOLDERS.lock().retain(|_, holder| *holder != self.0);
     }
 }

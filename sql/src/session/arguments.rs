@@ -108,6 +108,10 @@ pub(super) fn bind(
     let value = |(formal, source): (&Formal<'_>, &Option<usize>)| {
         let given =
             source.and_then(|index| Some((arguments[index].value.clone()?, arguments[index].ty)));
+        // A client can call any text xml.
+        if let Some((Value::Text(text), Type::Xml)) = &given {
+            scalar::xml::check(text)?;
+        }
         match given {
             Some((value, ty)) => {
                 convert(value, ty, formal.ty, context).map_err(|cause| unfit(formal.name, &cause))

@@ -28,7 +28,7 @@ use self::program::{Program, Programs};
 pub use self::results::ResultSet;
 use self::results::{Discard, Gather};
 use self::run::Run;
-pub(crate) use self::run::{Call, SystemParameter, SystemProcedure};
+pub(crate) use self::run::{Call, SET_SESSION_CONTEXT, SystemParameter, SystemProcedure};
 pub use self::state::Client;
 pub(crate) use self::state::State;
 use self::transactions::Transactions;

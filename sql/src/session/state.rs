@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use rowtide::types::{DateTime, Type, Value};
-use rowtide::{ObjectId, Store};
+use rowtide::{ObjectId, Store, Transaction};
 
 use super::Canceller;
 use super::frame::{Cursor, Frame, Slot};
+use crate::ddl::Ddl;
 use crate::exec::{Home, Host, Work};
 use crate::scalar::Context;
 use crate::security::{Caller, Presence};
@@ -177,6 +178,18 @@ impl State {
     /// Text, to be read as this session's options say.
     pub(super) fn source<'a>(&self, text: &'a str) -> Source<'a> {
         Source { quotes: self.settings.quotes, ..Source::new(text) }
+    }
+
+    /// Gives `work` what a definition runs in. `text` is the statement's.
+    pub(crate) fn defining<T>(
+        &self,
+        tx: &mut Transaction,
+        caller: &Caller,
+        text: &str,
+        work: impl FnOnce(&mut Ddl<'_>) -> T,
+    ) -> T {
+        let context = &Context { now: self.now(), ..self.context() };
+        work(&mut Ddl { store: &self.store, host: self, tx, caller, context, text })
     }
 
     /// Stores a value that already has the variable's type.

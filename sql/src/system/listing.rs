@@ -4,15 +4,16 @@
 //! [derived](derived_id) from its table's, and the system's own objects count down from -101.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use rowtide::types::{DateTime, fold_name};
+use rowtide::types::DateTime;
 use rowtide::{CheckDef, Column, ForeignKey, Index, IndexKind, Table, TableName};
 
 use super::{Inquiry, SYS, View, all_procedures, views};
 use crate::ddl::records::same_name;
 use crate::ddl::{self, Module, ModuleKind, TEMPDB};
-use crate::security::Permission;
+use crate::security::{Caller, Permission};
 use crate::{Result, cdc};
 
 const FIRST_SYSTEM_ID: i64 = -101;
@@ -140,30 +141,57 @@ impl Listed {
     }
 }
 
-/// The objects of one database.
+/// Objects of one database, by id.
 #[derive(Default)]
-pub(super) struct Listing {
-    /// By id.
-    objects: Vec<Arc<Listed>>,
-    /// By the last part of their names, folded.
-    names: HashMap<String, Vec<Arc<Listed>>>,
-}
+pub(super) struct Listing(Vec<Arc<Listed>>);
 
 impl Listing {
     /// It is empty if there is no such database, or if that is closed to the caller.
     pub(super) fn new(q: &Inquiry<'_>, database: &str) -> Result<Self> {
         let Ok(caller) = q.caller.using(q.catalog, database) else { return Ok(Self::default()) };
         let database = caller.database();
-        let mut all: Vec<Listed> = system_objects(database).collect();
-        for object in ddl::objects(q.catalog, database)? {
+        let (stored, of_capture) =
+            (ddl::objects(q.catalog, database)?, cdc::Object::all(q.catalog, database)?);
+        Self::of(q, &caller, system_objects(database, None).collect(), stored, of_capture)
+    }
+
+    /// The visible object of this name. It lists only what could be meant, as scripts ask before
+    /// each thing that they create.
+    pub(super) fn find(q: &Inquiry<'_>, name: &TableName) -> Result<Option<Arc<Listed>>> {
+        let Ok(caller) = q.caller.using(q.catalog, &name.database) else { return Ok(None) };
+        let (catalog, database) = (q.catalog, caller.database());
+        let owner = || ddl::table_with_constraint(catalog, name).cloned().map(ddl::Object::Table);
+        let stored = ddl::object(catalog, name)?.or_else(owner);
+        let of_capture = cdc::Object::find(catalog, database, &name.schema, &name.table)?;
+        let system = system_objects(database, Some(&name.table)).collect();
+        let is_meant = |object: &Arc<Listed>| match object.source {
+            Source::SystemView(view) => view.is_called(&name.schema, &name.table),
+            _ => {
+                same_name(&object.name.table, &name.table)
+                    && same_name(&object.name.schema, &name.schema)
+            }
+        };
+        Ok(Self::of(q, &caller, system, stored, of_capture)?.0.into_iter().find(is_meant))
+    }
+
+    /// Adds to `all` those of the other objects that `caller` may see, and the session's `#tables`.
+    fn of(
+        q: &Inquiry<'_>,
+        caller: &Caller,
+        mut all: Vec<Listed>,
+        stored: impl IntoIterator<Item = ddl::Object>,
+        of_capture: impl IntoIterator<Item = cdc::Object>,
+    ) -> Result<Self> {
+        let database = caller.database();
+        for object in stored {
             match object {
                 _ if !caller.can_see(q.catalog, object.name())? => {}
                 ddl::Object::Table(table) => all.extend(with_constraints(q, &table)),
                 ddl::Object::Module(module) => all.push(module_object(module)),
             }
         }
-        for object in cdc::Object::all(q.catalog, database)? {
-            if object.is_visible(q.catalog, &caller)? {
+        for object in of_capture {
+            if object.is_visible(q.catalog, caller)? {
                 all.push(capture_object(q, database, object));
             }
         }
@@ -171,44 +199,38 @@ impl Listing {
         for table in temporary.iter().flat_map(|catalog| catalog.tables()) {
             all.extend(with_constraints(q, table));
         }
-
-        let schemas = ddl::schemas(q.catalog, database)?;
-        let schemas: HashMap<_, _> =
-            schemas.iter().map(|schema| (fold_name(&schema.name), schema.id)).collect();
-        all.sort_by_key(|object| object.id);
-        let mut listing = Self::default();
-        for object in all {
-            let schema_id = schemas.get(&fold_name(&object.name.schema)).copied().unwrap_or(0);
-            let object = Arc::new(Listed { schema_id, ..object });
-            listing.names.entry(fold_name(&object.name.table)).or_default().push(object.clone());
-            listing.objects.push(object);
+        let mut schema_ids = HashMap::new();
+        for Listed { name, schema_id, .. } in &mut all {
+            *schema_id = match schema_ids.entry(name.schema.as_str()) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => *new.insert(
+                    ddl::schema(q.catalog, database, &name.schema)?.map_or(0, |own| own.id),
+                ),
+            };
         }
-        Ok(listing)
+        all.sort_by_key(|object| object.id);
+        Ok(Self(all.into_iter().map(Arc::new).collect()))
     }
 
     pub(super) fn objects(&self) -> &[Arc<Listed>] {
-        &self.objects
+        &self.0
     }
 
     pub(super) fn by_id(&self, id: i64) -> Option<&Arc<Listed>> {
-        self.objects.get(self.objects.binary_search_by_key(&id, |object| object.id).ok()?)
-    }
-
-    pub(super) fn by_name(&self, name: &TableName) -> Option<&Arc<Listed>> {
-        self.names.get(&fold_name(&name.table))?.iter().find(|object| match object.source {
-            Source::SystemView(view) => view.is_called(&name.schema, &name.table),
-            _ => same_name(&object.name.schema, &name.schema),
-        })
+        self.0.get(self.0.binary_search_by_key(&id, |object| object.id).ok()?)
     }
 }
 
-fn system_objects(database: &str) -> impl Iterator<Item = Listed> {
+/// All of them, or those of one name.
+fn system_objects(database: &str, wanted: Option<&str>) -> impl Iterator<Item = Listed> {
     let routine = |name, kind| (SYS, name, kind, Source::SystemRoutine);
     let views =
         views::all().map(|view| (view.schema, view.name, Kind::VIEW, Source::SystemView(view)));
     let procedures = all_procedures().map(move |own| routine(own.name, Kind::PROCEDURE));
     let functions = cdc::FUNCTIONS.iter().map(move |own| routine(own.name, Kind::SCALAR_FUNCTION));
     let objects = views.chain(procedures).chain(functions).zip(0..);
+    let objects = objects
+        .filter(move |((_, name, ..), _)| wanted.is_none_or(|wanted| same_name(wanted, name)));
     objects.map(move |((schema, name, kind, source), place)| {
         Listed::new(FIRST_SYSTEM_ID - place, TableName::new(database, schema, name), kind, source)
     })

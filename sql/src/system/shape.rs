@@ -17,6 +17,15 @@ pub(super) const DEFAULT_COLLATION: &str = "SQL_Latin1_General_CP1_CI_AS";
 const CASE_SENSITIVE_COLLATION: &str = "Latin1_General_100_BIN2";
 const BINARY_COLLATION: &str = "Latin1_General_100_BIN2_UTF8";
 
+/// `None` for a type that has no collation.
+pub(super) fn collation_name(ty: Type, collation: Collation) -> Option<&'static str> {
+    (ty.kind() == Kind::Text && ty != Type::Xml).then_some(match collation {
+        Collation::CaseInsensitive => DEFAULT_COLLATION,
+        Collation::CaseSensitive => CASE_SENSITIVE_COLLATION,
+        Collation::Binary => BINARY_COLLATION,
+    })
+}
+
 pub(super) struct ListedColumn {
     /// `column_id`, which has a gap where a column was dropped.
     pub id: u32,
@@ -30,12 +39,7 @@ pub(super) struct ListedColumn {
 
 impl ListedColumn {
     pub(super) fn collation_name(&self) -> Option<&'static str> {
-        let name = match self.def.collation {
-            Collation::CaseInsensitive => DEFAULT_COLLATION,
-            Collation::CaseSensitive => CASE_SENSITIVE_COLLATION,
-            Collation::Binary => BINARY_COLLATION,
-        };
-        (self.def.ty.kind() == Kind::Text && self.def.ty != Type::Xml).then_some(name)
+        collation_name(self.def.ty, self.def.collation)
     }
 
     /// The schema and name of its alias type.

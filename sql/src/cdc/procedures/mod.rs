@@ -11,7 +11,7 @@ use rowtide::types::Value;
 
 use crate::ddl::Ddl;
 use crate::exec::Host;
-use crate::scalar::Context;
+
 use crate::session::{Call, SystemProcedure};
 use crate::{Error, Result};
 
@@ -54,9 +54,8 @@ fn edit<T>(
     mut work: impl FnMut(&mut Ddl<'_>, &str) -> Result<T>,
 ) -> Result<T> {
     call.write(|tx, state| {
-        let (store, caller) = (state.store(), state.caller());
+        let caller = state.caller();
         caller.check_database(tx.catalog(), caller.database(), true)?;
-        let context = &Context { now: state.now(), ..state.context() };
-        work(&mut Ddl { store, host: state, tx, caller, context, text: "" }, caller.database())
+        state.defining(tx, caller, "", |ddl| work(ddl, caller.database()))
     })
 }

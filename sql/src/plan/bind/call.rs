@@ -154,7 +154,7 @@ fn coalesce(arguments: Vec<Typed>) -> Result<Typed> {
             "At least one argument of COALESCE must be something other than NULL.",
         ));
     }
-    let operands = arguments.into_iter().map(|value| value.into_type(ty.ty));
+    let operands = arguments.into_iter().map(|value| value.into_branch(ty));
     Ok(Typed::new(Expr::Apply(Op::Coalesce, operands.collect::<Result<_>>()?), ty))
 }
 

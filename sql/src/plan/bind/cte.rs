@@ -6,11 +6,8 @@ use super::query::{Rows, Tail, check_width};
 use super::scope::same_name;
 use super::{Binder, Relation, Scope};
 use crate::plan::{Member, Node, Recursion, Step};
-use crate::syntax::ast::{Cte, JoinKind, QueryBody, SetOp, TableName, TableSource};
+use crate::syntax::ast::{Cte, JoinKind, QueryBody, SetOp, TableName, TableSource, With};
 use crate::{Error, Result};
-
-/// How deep a recursion goes unless `MAXRECURSION` says otherwise.
-const DEFAULT_MAX_RECURSION: u16 = 100;
 
 /// The common table expressions that can be named.
 pub(super) struct Ctes<'a> {
@@ -24,7 +21,7 @@ pub(super) struct Ctes<'a> {
 impl Binder<'_> {
     pub(super) fn with_ctes<T>(
         &mut self,
-        defined: &[Cte],
+        With { ctes: defined, max_recursion }: &With,
         scope: Scope,
         bind: impl FnOnce(&mut Self, Scope) -> Result<T>,
     ) -> Result<T> {
@@ -34,7 +31,14 @@ impl Binder<'_> {
             }
         }
         let ctes = Ctes { defined, around: scope, working: None };
-        bind(self, if defined.is_empty() { scope } else { Scope { ctes: Some(&ctes), ..scope } })
+        let outer = self.max_recursion;
+        self.max_recursion = max_recursion.unwrap_or(outer);
+        let bound = bind(
+            self,
+            if defined.is_empty() { scope } else { Scope { ctes: Some(&ctes), ..scope } },
+        );
+        self.max_recursion = outer;
+        bound
     }
 
     /// Binds a use of the common table expression `name`, if there is one.
@@ -79,8 +83,7 @@ impl Binder<'_> {
 
         let mut result = working.clone();
         result.columns.iter_mut().for_each(|column| column.slot = self.slot());
-        let max_depth =
-            Some(cte.max_recursion.unwrap_or(DEFAULT_MAX_RECURSION)).filter(|depth| *depth > 0);
+        let max_depth = Some(self.max_recursion).filter(|depth| *depth > 0);
         let recursion = Recursion {
             anchor,
             steps,
@@ -119,7 +122,7 @@ impl Binder<'_> {
                 return Err(Error::new(240, text));
             }
         }
-        let types: Vec<_> = working.columns.iter().map(|column| column.ty.ty).collect();
+        let types: Vec<_> = working.columns.iter().map(|column| column.ty).collect();
         self.member(SetOp::UnionAll, rows, &types, first)
     }
 }
@@ -188,6 +191,6 @@ fn mentions(body: &QueryBody, name: &str) -> bool {
         QueryBody::Chain(head, rest) => {
             mentions(head, name) || rest.iter().any(|(_, body)| mentions(body, name))
         }
-        QueryBody::Nested(query) => mentions(&query.body, name),
+        QueryBody::Nested(query) | QueryBody::Xml(query, _) => mentions(&query.body, name),
     }
 }

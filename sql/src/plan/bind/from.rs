@@ -85,7 +85,7 @@ impl Binder<'_> {
             items.push((String::new(), Typed { expr: Expr::Slot(slot), ty, nullable }));
         }
         let convert = |row: Vec<Typed>| {
-            row.into_iter().zip(&items).map(|(value, item)| value.into_type(item.1.ty.ty)).collect()
+            row.into_iter().zip(&items).map(|(value, item)| value.into_branch(item.1.ty)).collect()
         };
         let node =
             Node::Values(slots.collect(), rows.into_iter().map(convert).collect::<Result<_>>()?);

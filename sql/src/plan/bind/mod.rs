@@ -9,6 +9,7 @@ mod change;
 mod condition;
 mod cte;
 mod draft;
+mod for_xml;
 mod from;
 mod group;
 mod into;
@@ -38,6 +39,7 @@ use super::{Expr, Op, Premises, Program, Slot, Slots};
 use crate::exec::{Home, Lookup};
 use crate::scalar::{Conversion, ExprType};
 use crate::security::{Caller, Permission};
+use crate::syntax::ast::With;
 use crate::{Error, Result};
 
 /// Tables and queries in one statement, once its views and common table expressions are expanded.
@@ -66,6 +68,7 @@ pub(super) struct Binder<'a> {
     turn: Option<Slot>,
     sources: usize,
     query_depth: usize,
+    max_recursion: u16,
 }
 
 /// One use of a stored table.
@@ -112,6 +115,11 @@ impl Typed {
         Ok(self.expr.converted(Conversion::implicit(self.ty, to)?))
     }
 
+    /// Converts it to the common type of the branches that it is one of.
+    fn into_branch(self, common: ExprType) -> Result<Expr> {
+        Ok(self.expr.converted(Conversion::branch(self.ty, common)?))
+    }
+
     /// Converts it to be stored in `column`.
     fn into_column(self, column: &ColumnDef) -> Result<Expr> {
         let conversion = Conversion::assignment(self.ty, column.ty)?;
@@ -136,6 +144,7 @@ impl<'a> Binder<'a> {
             turn,
             sources,
             query_depth,
+            max_recursion: With::DEFAULT_MAX_RECURSION,
         }
     }
 

@@ -75,6 +75,7 @@ impl Binder<'_> {
             let rows = match body {
                 QueryBody::Select(select) => return self.select(select, tail, shadows, scope),
                 QueryBody::Nested(query) => self.query(query, shadows, scope)?,
+                QueryBody::Xml(query, clause) => self.for_xml(query, clause, scope)?,
                 QueryBody::Chain(head, rest) => {
                     let members = [(SetOp::UnionAll, &**head)].into_iter();
                     self.set_operations(
@@ -120,7 +121,7 @@ impl Binder<'_> {
             keys.push(Key { slot, collation: ty.collation, direction: Direction::Forward });
             items.push((name, Typed { expr: Expr::Slot(slot), ty, nullable }));
         }
-        let types: Vec<Type> = items.iter().map(|item| item.1.ty.ty).collect();
+        let types: Vec<_> = items.iter().map(|item| item.1.ty).collect();
         let members = bound.into_iter().map(|(op, rows)| self.member(op, rows, &types, first));
         Ok(Rows {
             node: Node::Set(keys, members.collect::<Result<_>>()?),
@@ -134,13 +135,13 @@ impl Binder<'_> {
         &mut self,
         op: SetOp,
         rows: Rows,
-        types: &[Type],
+        types: &[ExprType],
         first: Slot,
     ) -> Result<Member> {
         let Rows { mut node, items, .. } = rows;
         let values = items.into_iter().zip(types);
         let columns = values
-            .map(|((_, value), ty)| Ok(self.slot_for(&mut node, value.into_type(*ty)?, first)));
+            .map(|((_, value), ty)| Ok(self.slot_for(&mut node, value.into_branch(*ty)?, first)));
         Ok(Member { op, columns: columns.collect::<Result<_>>()?, node })
     }
 

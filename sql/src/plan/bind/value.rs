@@ -234,7 +234,7 @@ pub(super) fn choice(tests: Vec<Expr>, results: Vec<Typed>) -> Result<Typed> {
     let (mut tests, mut operands) = (tests.into_iter(), Vec::new());
     for result in results {
         operands.extend(tests.next());
-        operands.push(result.into_type(ty.ty)?);
+        operands.push(result.into_branch(ty)?);
     }
     Ok(Typed { expr: Expr::Apply(Op::Case, operands), ty, nullable })
 }

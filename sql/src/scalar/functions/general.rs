@@ -3,12 +3,12 @@
 use std::cmp::Ordering;
 use std::sync::atomic::{self, AtomicU64};
 
-use rowtide::types::{Kind, Storage, Type, Uuid, Value};
+use rowtide::types::{Storage, Type, Uuid, Value};
 
 use super::{Definition, MANY};
 use crate::Result;
 use crate::scalar::function::Signature;
-use crate::scalar::typing::{counts_days, is_string};
+use crate::scalar::typing::{counts_days, is_string, is_temporal};
 use crate::scalar::{Conversion, ExprType, Function, check_comparable, common_type, order};
 
 pub(super) const FUNCTIONS: &[Definition] = &[
@@ -39,7 +39,7 @@ fn is_null(call: Signature<'_>) -> Result<Function> {
 fn extreme(mut call: Signature<'_>, wanted: Ordering) -> Result<Function> {
     let common = common_type(&call.types)?;
     check_comparable(common)?;
-    call.coerce_from(0, common.ty)?;
+    call.coerce_branches(common)?;
     let function = call.returns(common.ty, move |a| {
         let values = a.values.iter_mut().map(std::mem::take).filter(|value| !value.is_null());
         let better =
@@ -55,8 +55,7 @@ fn data_length(call: Signature<'_>) -> Result<Function> {
     let clock = 3 + usize::from(ty.scale() > 2) + usize::from(ty.scale() > 4);
     call.returns(result, move |a| {
         Ok(Value::from(match (&a.values[0], ty, ty.storage()) {
-            (Value::Text(text), ..) if ty.is_national() => 2 * text.encode_utf16().count(),
-            (Value::Text(text), ..) => text.chars().count(),
+            (Value::Text(text), ..) => ty.text_length(text) * (1 + usize::from(ty.is_national())),
             (Value::Binary(bytes), ..) => bytes.len(),
             (Value::Decimal(number), Type::Decimal { .. }, _) => {
                 1 + 4
@@ -77,9 +76,7 @@ fn data_length(call: Signature<'_>) -> Result<Function> {
 /// 1 if the argument's text is that of a value of one of `targets`, else 0.
 fn converts_to(mut call: Signature<'_>, targets: &'static [Type]) -> Result<Function> {
     let ty = call.ty(0);
-    if matches!(ty.kind(), Kind::Date | Kind::Time | Kind::DateTime | Kind::DateTimeOffset)
-        && !counts_days(ty)
-    {
+    if is_temporal(ty) && !counts_days(ty) {
         return Err(call.invalid(0));
     }
     if !is_string(ty) {

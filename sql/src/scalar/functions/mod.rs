@@ -19,7 +19,7 @@ use super::{ExprType, Function};
 use crate::Result;
 
 /// A function's name, its least and most arguments, and how a call of it is resolved.
-type Definition = (&'static str, usize, usize, fn(Signature<'_>) -> Result<Function>);
+pub(super) type Definition = (&'static str, usize, usize, fn(Signature<'_>) -> Result<Function>);
 
 /// The most arguments of a function that takes any number.
 const MANY: usize = 254;
@@ -43,6 +43,7 @@ pub(super) fn definitions() -> impl Iterator<Item = &'static Definition> {
         math::FUNCTIONS,
         digest::FUNCTIONS,
         format::FUNCTIONS,
+        super::xml::FUNCTIONS,
     ];
     groups.into_iter().flatten()
 }

@@ -11,7 +11,7 @@ use super::{Definition, MANY};
 use crate::scalar::Function;
 use crate::scalar::arithmetic::cut;
 use crate::scalar::function::{Arguments, Signature, check_size};
-use crate::scalar::typing::{is_opaque, varying};
+use crate::scalar::typing::{is_opaque, length_as, varying};
 use crate::{Error, Result};
 
 pub(super) const FUNCTIONS: &[Definition] = &[
@@ -140,8 +140,8 @@ fn substring(mut call: Signature<'_>) -> Result<Function> {
 
 fn stuff(mut call: Signature<'_>) -> Result<Function> {
     let (text, inserted) = (call.text(0)?, call.text(3)?);
-    let length = text.length().zip(inserted.length()).map(|(text, inserted)| text + inserted);
-    let ty = varying(if inserted.is_national() { inserted } else { text }, length);
+    let family = if inserted.is_national() { inserted } else { text };
+    let ty = varying(family, [text, inserted].into_iter().map(|ty| length_as(family, ty)).sum());
     call.coerce(1, Type::BigInt)?;
     call.coerce(2, Type::BigInt)?;
     let function = call.returns(ty, move |a| {
@@ -206,8 +206,8 @@ fn space(mut call: Signature<'_>) -> Result<Function> {
 fn concat(mut call: Signature<'_>, first: usize) -> Result<Function> {
     (0..call.types.len()).try_for_each(|position| call.open_legacy_text(position))?;
     let family = call.texts()?;
-    let lengths = call.types.iter().map(|argument| argument.ty.length());
-    let separators = call.ty(0).length().unwrap_or(0) * first * call.types.len();
+    let lengths = call.types.iter().map(|argument| length_as(family, argument.ty));
+    let separators = family.length().unwrap_or(0) * first * call.types.len();
     let ty = varying(family, lengths.sum::<Option<usize>>().map(|sum| sum + separators));
     let function = call.returns(ty, move |a| {
         let separator = if first == 0 { "" } else { a.text(0) };

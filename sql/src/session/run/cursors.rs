@@ -17,7 +17,9 @@ use crate::{Error, Result};
 
 fn written(name: &CursorName) -> &str {
     match name {
-        CursorName::Name(name) | CursorName::Variable(Variable { name, .. }) => name,
+        CursorName::Name(name)
+        | CursorName::Global(name)
+        | CursorName::Variable(Variable { name, .. }) => name,
     }
 }
 
@@ -33,15 +35,15 @@ impl Run<'_> {
             }
             CursorVerb::Deallocate => {
                 let key = fold_name(written(name));
-                self.cursors_holding(&key).remove(&key).ok_or_else(|| not_found(name))?;
+                self.cursors_holding(name, &key).remove(&key).ok_or_else(|| not_found(name))?;
             }
         }
         Ok(0)
     }
 
     /// A local cursor hides a global one of its name.
-    fn cursors_holding(&mut self, key: &str) -> &mut HashMap<String, Cursor> {
-        if self.state.frame.cursors.contains_key(key) {
+    fn cursors_holding(&mut self, name: &CursorName, key: &str) -> &mut HashMap<String, Cursor> {
+        if !matches!(name, CursorName::Global(_)) && self.state.frame.cursors.contains_key(key) {
             &mut self.state.frame.cursors
         } else {
             &mut self.state.cursors
@@ -50,7 +52,7 @@ impl Run<'_> {
 
     fn find_cursor(&mut self, name: &CursorName) -> Result<&mut Cursor> {
         let key = fold_name(written(name));
-        self.cursors_holding(&key).get_mut(&key).ok_or_else(|| not_found(name))
+        self.cursors_holding(name, &key).get_mut(&key).ok_or_else(|| not_found(name))
     }
 
     fn declare_cursor(
@@ -136,7 +138,9 @@ impl Run<'_> {
 
 fn not_found(name: &CursorName) -> Error {
     match name {
-        CursorName::Name(name) => Error::new(16916, format!("There is no cursor {name}.")),
+        CursorName::Name(name) | CursorName::Global(name) => {
+            Error::new(16916, format!("There is no cursor {name}."))
+        }
         CursorName::Variable(variable) => {
             Error::new(16950, format!("{} has no cursor; SET one first.", variable.name))
         }

@@ -1,18 +1,20 @@
 //! Definitions: which home they belong to, and the checks that need a session.
 
-use rowtide::Transaction;
 use rowtide::types::Type;
 
 use super::Run;
 use super::plans::borrowed;
-use crate::exec::Host;
+
 use crate::plan::Plan;
-use crate::scalar::{self, Context, Length};
+use crate::scalar::{self, Length};
 use crate::security::Caller;
+use crate::session::Event;
 use crate::session::transactions::doomed;
 use crate::syntax::ast::{
-    AlterTable, ColumnKind, Ddl, ModuleBody, ObjectKind, ObjectName, Sourced, TableElements,
+    AlterTable, CheckIdentity, ColumnKind, Ddl, ModuleBody, ObjectKind, ObjectName, Reseed,
+    Sourced, TableElements,
 };
+use crate::syntax::parse_object_name;
 use crate::{Error, Result, ddl};
 
 /// The table that a statement is about, if it is about one.
@@ -103,28 +105,53 @@ impl Run<'_> {
     }
 
     fn apply_definition(&mut self, statement: &Ddl, text: &str) -> Result<()> {
-        let context = &Context { now: self.state.now(), ..self.state.context() };
-        let store = &self.state.store.clone();
-        let execute = |tx: &mut Transaction, host: &dyn Host, caller: &Caller| {
-            ddl::execute(statement, &mut ddl::Ddl { store, host, tx, caller, context, text })
-        };
-        let Some(temporary) = table_of(statement).filter(|table| table.is_temporary()) else {
+        let temporary = table_of(statement).filter(|table| table.is_temporary());
+        let created =
+            temporary.filter(|_| matches!(statement, Ddl::CreateTable(..)) && !self.state.doomed);
+        created.map(|table| self.make_way_for(&table.name)).transpose()?;
+        self.in_home_of(table_of(statement), text, |ddl| ddl::execute(statement, ddl))?;
+        created.into_iter().for_each(|table| self.adopt(&table.name));
+        Ok(())
+    }
+
+    /// Runs `work` atomically: among the temporary tables if `table` is one, and else in the store.
+    fn in_home_of<T>(
+        &mut self,
+        table: Option<&ObjectName>,
+        text: &str,
+        work: impl Fn(&mut ddl::Ddl<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let state = &*self.state;
+        if !table.is_some_and(ObjectName::is_temporary) {
             return self
                 .transactions
-                .write_store(self.state, |tx| execute(tx, self.state, &self.state.caller));
-        };
-        if self.state.doomed {
+                .write_store(state, |tx| state.defining(tx, &state.caller, text, &work));
+        }
+        if state.doomed {
             return Err(doomed());
         }
-        let creates = matches!(statement, Ddl::CreateTable(..));
-        if creates {
-            self.make_way_for(&temporary.name)?;
+        let owner = Caller::administrator(ddl::TEMPDB);
+        self.transactions.write_temporaries(state, |tx| state.defining(tx, &owner, text, &work))
+    }
+
+    pub(super) fn check_identity(&mut self, statement: &CheckIdentity) -> Result<()> {
+        if self.state.settings.format_only {
+            return Ok(());
         }
-        self.transactions.write_temporaries(self.state, |tx| {
-            execute(tx, self.state, &Caller::administrator("tempdb"))
-        })?;
-        if creates {
-            self.adopt(&temporary.name);
+        let written = self.text(&statement.table)?.unwrap_or_default();
+        let table = parse_object_name(&written)
+            .ok_or_else(|| Error::new(2501, format!("'{written}' is not the name of a table.")))?;
+        let null = || Error::new(2560, "DBCC CHECKIDENT cannot reseed to NULL; give a number.");
+        let reseed = match &statement.reseed {
+            Reseed::Never => Reseed::Never,
+            Reseed::IfBehind => Reseed::IfBehind,
+            Reseed::To(value) => Reseed::To(self.integer(value)?.ok_or_else(null)?),
+        };
+        self.begin_implicitly();
+        let report =
+            self.in_home_of(Some(&table), "", |ddl| ddl::check_identity(ddl, &table, reseed))?;
+        if !statement.quiet {
+            self.output.send(Event::Message(&Error::new(7998, report).with_severity(0)));
         }
         Ok(())
     }

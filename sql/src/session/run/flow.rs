@@ -63,8 +63,8 @@ impl Run<'_> {
                 self.call_line = statement.line;
                 return self.execute(execute);
             }
-            StatementKind::RaiseError(arguments, set_error) => {
-                return self.raise_error(arguments, *set_error, statement.line);
+            StatementKind::RaiseError(arguments, options) => {
+                return self.raise_error(arguments, options, statement.line);
             }
             StatementKind::Label(_) => return Ok(()),
             StatementKind::Goto(label) => return Err(Halt::Goto(label.clone())),
@@ -85,6 +85,7 @@ impl Run<'_> {
             }
             StatementKind::Cursor(name, verb) => self.cursor(name, verb)?,
             StatementKind::Ddl(ddl) => self.define(ddl).map(|()| 0)?,
+            StatementKind::CheckIdentity(check) => self.check_identity(check).map(|()| 0)?,
             StatementKind::Transaction(verb, name) => {
                 self.transaction(*verb, name.as_ref()).map(|()| 0)?
             }

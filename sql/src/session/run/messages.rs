@@ -10,7 +10,7 @@ use crate::scalar::format_message;
 use crate::session::Event;
 use crate::session::arguments::convert;
 use crate::session::program::PlanSlot;
-use crate::syntax::ast::Expr;
+use crate::syntax::ast::{Expr, RaiseOption};
 use crate::{Ends, Error, Result};
 
 /// The number of an error that is given as text, and the lowest that `THROW` takes.
@@ -32,7 +32,12 @@ impl Run<'_> {
         Ok(())
     }
 
-    pub(super) fn raise_error(&mut self, arguments: &[Expr], set_error: bool, line: u32) -> Flow {
+    pub(super) fn raise_error(
+        &mut self,
+        arguments: &[Expr],
+        options: &[RaiseOption],
+        line: u32,
+    ) -> Flow {
         let [message, severity, state, rest @ ..] = arguments else { return Ok(()) };
         let severity = self.integer(severity)?.unwrap_or(0).clamp(0, 25);
         let state = self.integer(state)?.map_or(1, |state| if state < 0 { 1 } else { state as u8 });
@@ -58,6 +63,14 @@ impl Run<'_> {
         let values =
             rest.iter().map(|value| Ok(self.value(None, value)?.0)).collect::<Result<Vec<_>>>()?;
         let error = Error::new(USER_ERROR, format_message(&template, &values)?).with_state(state);
+        if options.contains(&RaiseOption::Log) {
+            tracing::warn!(
+                login = self.state.caller.login_name(),
+                severity,
+                text = error.text(),
+                "RAISERROR"
+            );
+        }
         if severity > MESSAGE_SEVERITY {
             return self.raise_mildly(error.with_severity(severity as u8), line);
         }
@@ -65,7 +78,8 @@ impl Run<'_> {
             &self.placed(error.with_severity((severity % MESSAGE_SEVERITY) as u8), line),
         ));
         self.succeed(0);
-        self.state.status.error_number = if set_error { USER_ERROR } else { 0 };
+        self.state.status.error_number =
+            if options.contains(&RaiseOption::SetError) { USER_ERROR } else { 0 };
         Ok(())
     }
 

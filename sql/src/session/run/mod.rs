@@ -3,8 +3,10 @@
 //! An error is dealt with at the statement where it arises (see `raise`). What then travels up
 //! through blocks and procedures is a [`Halt`], which says only how far to go.
 
+mod context;
 mod cursors;
 mod definitions;
+mod describe;
 mod dynamic;
 mod each_table;
 mod flow;
@@ -20,6 +22,7 @@ mod transaction;
 
 use rowtide::types::Value;
 
+pub(crate) use self::context::SET_SESSION_CONTEXT;
 pub(crate) use self::system_call::{Call, SystemParameter, SystemProcedure};
 use super::output::Output;
 use super::program::{Program, Programs};

@@ -1,6 +1,7 @@
 //! `EXECUTE`: finding what is meant, and calling users' procedures.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use rowtide::types::{Type, Value};
 
@@ -75,28 +76,29 @@ impl Run<'_> {
         status: &mut i32,
     ) -> Flow {
         if !self.call_system(name, arguments, status)? {
-            let catalog = self.transactions.store_catalog(self.state);
-            let module = match ddl::find(&catalog, &self.state.caller, name)? {
-                Some(Object::Module(module)) => module,
-                Some(Object::Table(_)) => {
-                    return Err(Error::new(
-                        2809,
-                        format!("{name} is a table, so EXEC cannot run it."),
-                    )
-                    .into());
-                }
-                None => return Err(not_found(name).into()),
-            };
-            self.state.caller.check(&catalog, Permission::Execute, &module.name)?;
-            let program = self.programs.procedure(&module.text)?;
-            let caller = self.state.caller.inside(&catalog, &module)?;
-            let entry = Entry { caller, procedure: Some((module.name.table.clone(), module.id)) };
+            let (program, entry) = self.procedure(name)?.ok_or_else(|| not_found(name))?;
             *status = self.invoke(&program, entry, arguments)?;
         }
         if self.state.frame.level == 0 && self.output.diverted.is_none() {
             self.output.send(Event::Returned(*status));
         }
         Ok(())
+    }
+
+    /// A user's procedure that the caller may run, and what it runs as.
+    pub(super) fn procedure(&mut self, name: &ObjectName) -> Result<Option<(Arc<Program>, Entry)>> {
+        let catalog = self.transactions.store_catalog(self.state);
+        let module = match ddl::find(&catalog, &self.state.caller, name)? {
+            Some(Object::Module(module)) => module,
+            Some(Object::Table(_)) => {
+                return Err(Error::new(2809, format!("{name} is a table, so EXEC cannot run it.")));
+            }
+            None => return Ok(None),
+        };
+        self.state.caller.check(&catalog, Permission::Execute, &module.name)?;
+        let program = self.programs.procedure(&module.text)?;
+        let caller = self.state.caller.inside(&catalog, &module)?;
+        Ok(Some((program, Entry { caller, procedure: Some((module.name.table, module.id)) })))
     }
 
     /// Runs a program in a scope of its own, and gives its return code.

@@ -4,6 +4,7 @@ use rowtide::types::Value;
 use rowtide::{Alter, ObjectId, Table, TableName, Transaction};
 
 use super::{Flow, Halt, Run};
+use crate::ddl::{TEMPDB, temporary_name};
 use crate::security::Caller;
 use crate::session::frame::{Frame, Slot};
 use crate::session::program::Program;
@@ -12,10 +13,6 @@ use crate::{Ends, Error, Result, ddl, stack};
 
 /// How deeply procedures and dynamic SQL may call one another.
 const MAX_LEVEL: u32 = 32;
-
-pub(super) fn temporary_name(name: &str) -> TableName {
-    TableName::new("tempdb", "dbo", name)
-}
 
 /// What a nested scope runs as.
 pub(super) struct Entry {
@@ -88,7 +85,7 @@ impl Run<'_> {
             VariableKind::Table(elements) => {
                 // A schema for each level keeps apart the variables of a procedure that calls itself.
                 let name = TableName::new(
-                    "tempdb",
+                    TEMPDB,
                     format!("level{}", self.state.frame.level),
                     &variable.name,
                 );

@@ -8,16 +8,13 @@ use rowtide::{Catalog, Store, Transaction};
 
 use super::{Flow, Run, dynamic};
 use crate::exec::{Host, ResultColumn};
-use crate::scalar::{self, Context};
+use crate::scalar;
 use crate::security::Caller;
 use crate::session::arguments::{self, Binding, Callee, Formal, convert};
-use crate::session::state::ContextValue;
+
 use crate::session::{Argument, Event, State};
 use crate::syntax::ast::ObjectName;
 use crate::{Ends, Error, Result, ddl, system};
-
-/// The most that `sp_set_session_context` keeps. Every commit carries it as its tags.
-const MAX_CONTEXT_BYTES: usize = 32 << 10;
 
 /// A procedure that is written in Rust. If it fails, its return code is 1.
 pub(crate) struct SystemProcedure {
@@ -62,7 +59,7 @@ impl SystemParameter {
 
 /// One call of a system procedure. Parameters are numbered from 0, in their declared order.
 pub(crate) struct Call<'r, 'a> {
-    run: &'r mut Run<'a>,
+    pub(super) run: &'r mut Run<'a>,
     name: &'r str,
     parameters: &'r [SystemParameter],
     values: Vec<Value<'static>>,
@@ -169,48 +166,6 @@ impl Call<'_, '_> {
     }
 }
 
-const SET_SESSION_CONTEXT: SystemProcedure = SystemProcedure {
-    name: "sp_set_session_context",
-    parameters: &[
-        SystemParameter::required("@key", Type::NVarChar(128)),
-        SystemParameter::required("@value", Type::NVarChar(4000)),
-        SystemParameter::optional("@read_only", Type::Bit),
-    ],
-    run: set_session_context,
-};
-
-fn set_session_context(call: &mut Call<'_, '_>) -> Result<()> {
-    let key = call.text(0).filter(|key| !key.is_empty()).map(str::to_owned);
-    let key = key.ok_or_else(|| {
-        Error::new(15666, "The key of a session's context cannot be NULL or empty.")
-    })?;
-    let entry =
-        ContextValue { value: call.text(1).map(str::to_owned), read_only: call.int(2) == Some(1) };
-    let context = &mut call.run.state.session_context;
-    if context.get(&key).is_some_and(|old| old.read_only) {
-        return Err(Error::new(
-            15664,
-            format!("The key {key} was set as read-only, so it stays as it is."),
-        ));
-    }
-    let others = context.iter().filter(|(other, _)| **other != key);
-    let sizes = others
-        .chain([(&key, &entry)])
-        .map(|(key, entry)| key.len() + entry.value.as_ref().map_or(0, String::len));
-    if sizes.sum::<usize>() > MAX_CONTEXT_BYTES {
-        let text = format!(
-            "A session's context holds at most {MAX_CONTEXT_BYTES} bytes; set some keys to NULL."
-        );
-        return Err(Error::new(15665, text));
-    }
-    if entry.value.is_none() && !entry.read_only {
-        context.remove(&key);
-    } else {
-        context.insert(key, entry);
-    }
-    Ok(())
-}
-
 impl Run<'_> {
     /// Calls the system procedure of that name, in the database that it names; tells whether there is one.
     pub(super) fn call_system(
@@ -222,16 +177,12 @@ impl Run<'_> {
         let schema = name.schema.as_deref();
         let in_sys = schema
             .is_none_or(|schema| ["sys", "dbo"].iter().any(|own| own.eq_ignore_ascii_case(schema)));
-        let is_context = in_sys && name.name.eq_ignore_ascii_case(SET_SESSION_CONTEXT.name);
+
         let database = name.database.as_deref();
 
         if let Some(dynamic) = dynamic::procedure(&name.name).filter(|_| in_sys) {
             *status = self.in_database(database, |run| dynamic(run, arguments))?;
-        } else if let Some(found) = if is_context {
-            Some(&SET_SESSION_CONTEXT)
-        } else {
-            system::procedure(schema, &name.name)
-        } {
+        } else if let Some(found) = system::procedure(schema, &name.name) {
             self.in_database(database, |run| {
                 run.run_system(found.name, found.parameters, found.run, arguments, status)
             })?;
@@ -245,18 +196,7 @@ impl Run<'_> {
                 let values: Vec<_> =
                     call.values.iter().map(|value| value.as_text().map(str::to_owned)).collect();
                 call.write(|tx, state| {
-                    let context = &Context { now: state.now(), ..state.context() };
-                    (found.run)(
-                        &mut ddl::Ddl {
-                            store: &state.store,
-                            host: state,
-                            tx,
-                            caller: &state.caller,
-                            context,
-                            text: found.name,
-                        },
-                        &values,
-                    )
+                    state.defining(tx, &state.caller, found.name, |ddl| (found.run)(ddl, &values))
                 })
             };
             self.in_database(database, |run| {

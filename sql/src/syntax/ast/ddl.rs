@@ -75,8 +75,8 @@ pub enum IfMissing {
 #[derive(Clone, Debug, PartialEq)]
 pub enum AlterDatabase {
     /// `SET`: each option's first word and the rest of it, in upper case with single spaces,
-    /// as in `("RECOVERY", "SIMPLE")` or `("OFFLINE", "")`. `WITH ROLLBACK ..` is dropped.
-    Set(Vec<(String, String)>),
+    /// as in `("RECOVERY", "SIMPLE")` or `("OFFLINE", "")`.
+    Set(Vec<(String, String)>, OpenTransactions),
     /// `ADD FILEGROUP name`.
     AddFilegroup(String),
     /// `ADD FILE (..), (..) [TO FILEGROUP name]`.
@@ -89,6 +89,15 @@ pub enum AlterDatabase {
     Rename(String),
     /// `COLLATE name`.
     Collate(String),
+}
+
+/// What `ALTER DATABASE .. SET` asks for other sessions' transactions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OpenTransactions {
+    /// Nothing.
+    Leave,
+    /// `WITH ROLLBACK ..`.
+    RollBack,
 }
 
 /// A database file; its sizes are hints and are dropped.
@@ -179,7 +188,14 @@ pub enum ConstraintKind {
     /// `CHECK`.
     Check(Sourced<Expr>),
     /// `DEFAULT value FOR column`.
-    Default(Sourced<Expr>, String),
+    Default {
+        /// The value.
+        value: Sourced<Expr>,
+        /// The column.
+        column: String,
+        /// As in [`DefaultSpec`], if the same statement adds the column.
+        with_values: bool,
+    },
 }
 
 /// The columns of a key or an index. `ASC` and `DESC` are hints and are dropped.

@@ -1,8 +1,8 @@
 //! Statements that read or change rows.
 
 use super::{
-    ColumnRef, Cte, Execute, Expr, ObjectName, Query, SelectItem, TableName, TableRef, TableSource,
-    Top, Variable,
+    ColumnRef, Execute, Expr, ObjectName, Query, SelectItem, TableName, TableRef, TableSource, Top,
+    Variable, With,
 };
 
 /// A statement that is planned and run over rows.
@@ -26,7 +26,7 @@ pub enum Dml {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Insert {
     /// `WITH`.
-    pub with: Vec<Cte>,
+    pub with: With,
     /// `TOP`.
     pub top: Option<Top>,
     /// The table written.
@@ -56,7 +56,7 @@ pub enum InsertSource {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Update {
     /// `WITH`.
-    pub with: Vec<Cte>,
+    pub with: With,
     /// `TOP`.
     pub top: Option<Top>,
     /// The table written, or its alias in `from`.
@@ -88,7 +88,7 @@ pub struct Assignment {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Delete {
     /// `WITH`.
-    pub with: Vec<Cte>,
+    pub with: With,
     /// `TOP`.
     pub top: Option<Top>,
     /// The table written, or its alias in `from`.
@@ -105,7 +105,7 @@ pub struct Delete {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Merge {
     /// `WITH`.
-    pub with: Vec<Cte>,
+    pub with: With,
     /// `TOP`.
     pub top: Option<Top>,
     /// The table written.

@@ -312,3 +312,22 @@ pub enum Quantifier {
     /// `ALL`.
     All,
 }
+
+/// What the `value` method of `xml` can select. A call of it arrives as a cast of a function's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum XmlPath {
+    /// `.`: all the text, without the tags.
+    Whole,
+    /// `text()[1]`: the first text that is in no element.
+    FirstText,
+}
+
+impl XmlPath {
+    /// The name of that function.
+    pub const fn function(self) -> &'static str {
+        match self {
+            Self::Whole => "VALUE(.)",
+            Self::FirstText => "VALUE(TEXT())",
+        }
+    }
+}

@@ -6,7 +6,7 @@ use super::{Expr, ObjectName, Variable};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Query {
     /// `WITH`.
-    pub with: Vec<Cte>,
+    pub with: With,
     /// What gives the rows.
     pub body: QueryBody,
     /// `ORDER BY`.
@@ -15,6 +15,27 @@ pub struct Query {
     pub offset: Option<Expr>,
     /// `FETCH NEXT n ROWS ONLY`.
     pub fetch: Option<Expr>,
+}
+
+impl Query {
+    /// A query that is only a body.
+    pub fn of(body: QueryBody) -> Self {
+        Self { with: With::default(), body, order_by: Vec::new(), offset: None, fetch: None }
+    }
+}
+
+/// `WITH`, and how deep common table expressions may recurse.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct With {
+    /// The definitions, in order.
+    pub ctes: Vec<Cte>,
+    /// A statement's `MAXRECURSION`, which also holds inside the views that it reads; 0 means no limit.
+    pub max_recursion: Option<u16>,
+}
+
+impl With {
+    /// The limit of a statement that names none.
+    pub const DEFAULT_MAX_RECURSION: u16 = 100;
 }
 
 /// A common table expression.
@@ -26,8 +47,6 @@ pub struct Cte {
     pub columns: Vec<String>,
     /// Its definition, which may use its own name.
     pub query: Query,
-    /// The statement's `OPTION (MAXRECURSION n)`; 0 means no limit.
-    pub max_recursion: Option<u16>,
 }
 
 /// A query without its `WITH` and `ORDER BY`.
@@ -39,6 +58,21 @@ pub enum QueryBody {
     Chain(Box<QueryBody>, Vec<(SetOp, QueryBody)>),
     /// A parenthesised query with an `ORDER BY` of its own.
     Nested(Box<Query>),
+    /// A query's rows as one value.
+    Xml(Box<Query>, ForXml),
+}
+
+/// `FOR XML PATH [(element)] [, ROOT [(name)]] [, TYPE]`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ForXml {
+    /// The element around each row; empty for none.
+    pub element: String,
+    /// The element around all of them.
+    pub root: Option<String>,
+    /// Whether the value is of the type `xml`, and not text.
+    pub typed: bool,
+    /// Whether it is the clause of a `SELECT` statement, and not of a query inside one.
+    pub ends_statement: bool,
 }
 
 /// A set operation.

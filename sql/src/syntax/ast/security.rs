@@ -48,6 +48,8 @@ pub struct LoginOptions {
     pub old_password: Option<String>,
     /// `DEFAULT_DATABASE`.
     pub default_database: Option<String>,
+    /// `CHECK_POLICY`.
+    pub check_policy: Option<bool>,
     /// `ENABLE` or `DISABLE`.
     pub enabled: Option<bool>,
 }

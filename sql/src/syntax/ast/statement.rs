@@ -77,8 +77,8 @@ pub enum StatementKind {
     Try(Vec<Statement>, Vec<Statement>),
     /// `THROW number, message, state`, or a bare `THROW` inside `CATCH`.
     Throw(Option<Box<[Expr; 3]>>),
-    /// `RAISERROR (message, severity, state, arguments..)`, and whether `WITH SETERROR` follows.
-    RaiseError(Vec<Expr>, bool),
+    /// `RAISERROR (message, severity, state, arguments..)`, and what follows `WITH`.
+    RaiseError(Vec<Expr>, Vec<RaiseOption>),
     /// `PRINT`.
     Print(Expr),
     /// `WAITFOR DELAY`.
@@ -101,8 +101,43 @@ pub enum StatementKind {
     Set(Vec<Setting>),
     /// A statement on a cursor.
     Cursor(CursorName, CursorVerb),
+    /// `DBCC CHECKIDENT`.
+    CheckIdentity(Box<CheckIdentity>),
     /// `CHECKPOINT`.
     Checkpoint,
+}
+
+/// `DBCC CHECKIDENT`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CheckIdentity {
+    /// The table's name, as text.
+    pub table: Expr,
+    /// What becomes of its identity.
+    pub reseed: Reseed<Expr>,
+    /// Whether `WITH NO_INFOMSGS` was written.
+    pub quiet: bool,
+}
+
+/// What `DBCC CHECKIDENT` does to an identity.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reseed<T> {
+    /// `NORESEED`: nothing.
+    Never,
+    /// It moves to the column's furthest value, if it is behind that.
+    IfBehind,
+    /// `RESEED, value`.
+    To(T),
+}
+
+/// An option of `RAISERROR`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RaiseOption {
+    /// `LOG`.
+    Log,
+    /// `NOWAIT`. Every message is sent at once.
+    NoWait,
+    /// `SETERROR`.
+    SetError,
 }
 
 /// A condition and what runs if it holds.
@@ -231,6 +266,8 @@ pub enum IsolationLevel {
 pub enum CursorName {
     /// By its name.
     Name(String),
+    /// `GLOBAL name`, which passes over a local cursor of that name.
+    Global(String),
     /// By a cursor variable.
     Variable(Variable),
 }

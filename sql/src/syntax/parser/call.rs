@@ -12,7 +12,7 @@ const WITHOUT_PARENTHESES: [&str; 6] =
 const RESERVED_FUNCTIONS: [&str; 6] =
     ["COALESCE", "CONVERT", "LEFT", "NULLIF", "RIGHT", "TRY_CONVERT"];
 
-fn plain_call(name: ObjectName, arguments: Vec<Expr>) -> FunctionCall {
+pub(super) fn plain_call(name: ObjectName, arguments: Vec<Expr>) -> FunctionCall {
     FunctionCall {
         name,
         arguments,

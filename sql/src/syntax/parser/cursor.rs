@@ -50,8 +50,7 @@ impl Parser<'_> {
         let mut query = self.query()?;
         self.refuse(&["FOR UPDATE"])?;
         self.eat("FOR READ ONLY");
-        let max_recursion = self.query_hints()?;
-        query.with.iter_mut().for_each(|cte| cte.max_recursion = max_recursion);
+        query.with.max_recursion = Some(self.query_hints()?);
         Ok(CursorVerb::Declare(scope, Box::new(query)))
     }
 
@@ -68,9 +67,10 @@ impl Parser<'_> {
         if keyword.is("FETCH") {
             self.eat_any(&["NEXT FROM", "FROM"]);
         }
-        self.eat("GLOBAL");
         let name = if self.at_variable() {
             CursorName::Variable(self.cursor_variable()?)
+        } else if self.eat("GLOBAL") {
+            CursorName::Global(self.name()?)
         } else {
             CursorName::Name(self.name()?)
         };

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::Result;
-use crate::syntax::ast::{AlterDatabase, Ddl, FileSpec, StatementKind};
+use crate::syntax::ast::{AlterDatabase, Ddl, FileSpec, OpenTransactions, StatementKind};
 use crate::syntax::lexer::Kind;
 
 /// The options of `ALTER DATABASE .. SET` that take no value.
@@ -94,12 +94,7 @@ impl Parser<'_> {
         let name = if self.eat("CURRENT") { None } else { Some(self.name()?) };
         let action = if self.eat("SET") {
             let options = self.list(Self::database_option)?;
-            if self.eat("WITH ROLLBACK AFTER") {
-                self.integer::<u32>()?;
-                self.eat("SECONDS");
-            }
-            self.eat_any(&["WITH ROLLBACK IMMEDIATE", "WITH NO_WAIT"]);
-            AlterDatabase::Set(options)
+            AlterDatabase::Set(options, self.termination()?)
         } else if self.eat("ADD FILEGROUP") {
             let group = self.name()?;
             self.refuse(&["CONTAINS FILESTREAM", "CONTAINS MEMORY_OPTIMIZED_DATA"])?;
@@ -108,7 +103,7 @@ impl Parser<'_> {
             AlterDatabase::AddFiles(self.list(Self::file)?, self.after("TO FILEGROUP", Self::name)?)
         } else if self.eat_any(&["ADD LOG FILE", "MODIFY FILE"]) {
             self.list(Self::file)?;
-            AlterDatabase::Set(Vec::new())
+            AlterDatabase::Set(Vec::new(), OpenTransactions::Leave)
         } else if self.eat("REMOVE FILEGROUP") {
             AlterDatabase::RemoveFilegroup(self.name()?)
         } else if self.eat("REMOVE FILE") {
@@ -123,6 +118,18 @@ impl Parser<'_> {
             return Err(self.expected("`SET`, `ADD`, `REMOVE`, `MODIFY` or `COLLATE`"));
         };
         Ok(Ddl::AlterDatabase(name, action))
+    }
+
+    /// `[WITH ROLLBACK .. | WITH NO_WAIT]`. Nothing waits, so no delay is kept.
+    fn termination(&mut self) -> Result<OpenTransactions> {
+        if self.eat("WITH ROLLBACK AFTER") {
+            self.integer::<u32>()?;
+            self.eat("SECONDS");
+        } else if !self.eat("WITH ROLLBACK IMMEDIATE") {
+            self.eat("WITH NO_WAIT");
+            return Ok(OpenTransactions::Leave);
+        }
+        Ok(OpenTransactions::RollBack)
     }
 
     fn database_option(&mut self) -> Result<(String, String)> {

@@ -4,8 +4,8 @@ use super::Parser;
 use super::expr::is_assignment;
 use crate::Result;
 use crate::syntax::ast::{
-    Assignment, Cte, Delete, Dml, Expr, Insert, InsertSource, Merge, MergeAction, MergeClause,
-    MergeMatch, Output, TableRef, Update,
+    Assignment, Delete, Dml, Expr, Insert, InsertSource, Merge, MergeAction, MergeClause,
+    MergeMatch, Output, TableRef, Update, With,
 };
 
 impl Parser<'_> {
@@ -22,7 +22,7 @@ impl Parser<'_> {
         } else {
             self.select_statement(with)?
         };
-        let max_recursion = self.query_hints()?;
+
         let with = match &mut dml {
             Dml::Select(query) | Dml::SelectInto(query, _) => &mut query.with,
             Dml::Insert(Insert { with, .. })
@@ -30,7 +30,7 @@ impl Parser<'_> {
             | Dml::Delete(Delete { with, .. })
             | Dml::Merge(Merge { with, .. }) => with,
         };
-        with.iter_mut().for_each(|cte| cte.max_recursion = max_recursion);
+        with.max_recursion = Some(self.query_hints()?);
         Ok(dml)
     }
 
@@ -39,7 +39,7 @@ impl Parser<'_> {
         Ok(TableRef { name, locked: self.at("WITH") && self.table_hints()? })
     }
 
-    fn insert(&mut self, with: Vec<Cte>) -> Result<Insert> {
+    fn insert(&mut self, with: With) -> Result<Insert> {
         if self.at("BULK") {
             return Err(self.unsupported("INSERT BULK"));
         }
@@ -60,7 +60,7 @@ impl Parser<'_> {
         Ok(Insert { with, top, target, columns, outputs, source })
     }
 
-    fn update(&mut self, with: Vec<Cte>) -> Result<Update> {
+    fn update(&mut self, with: With) -> Result<Update> {
         Ok(Update {
             with,
             top: self.top()?,
@@ -108,7 +108,7 @@ impl Parser<'_> {
         Ok(Assignment { column: Some(column), variable, value, compound })
     }
 
-    fn delete(&mut self, with: Vec<Cte>) -> Result<Delete> {
+    fn delete(&mut self, with: With) -> Result<Delete> {
         let top = self.top()?;
         self.eat("FROM");
         Ok(Delete {
@@ -121,7 +121,7 @@ impl Parser<'_> {
         })
     }
 
-    fn merge(&mut self, with: Vec<Cte>) -> Result<Merge> {
+    fn merge(&mut self, with: With) -> Result<Merge> {
         let top = self.top()?;
         self.eat("INTO");
         let target = self.target()?;

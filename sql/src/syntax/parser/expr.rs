@@ -11,7 +11,7 @@ use crate::syntax::ast::{
 };
 use crate::syntax::lexer::{Kind, Token};
 
-/// Each `COLLATE` or `AT TIME ZONE` makes the tree deeper without nesting the text.
+/// Each `COLLATE`, `AT TIME ZONE` or method makes the tree deeper without nesting the text.
 const MAX_POSTFIXES: usize = 4;
 
 const COMPARISONS: [(&str, CompareOp); 12] = [
@@ -237,6 +237,8 @@ impl Parser<'_> {
             } else if self.eat("AT TIME ZONE") {
                 let zone = self.nested(Self::primary)?;
                 Expr::AtTimeZone(Box::new(self.as_value(value)?), Box::new(self.as_value(zone)?))
+            } else if self.eat(". value") {
+                self.xml_value(self.as_value(value)?)?
             } else if self.at(".") && self.ahead(2).is("(") {
                 return Err(self.unsupported(format!("the method .{}()", self.ahead(1).text)));
             } else {
@@ -245,7 +247,9 @@ impl Parser<'_> {
         }
         Err(self.error(
             191,
-            format!("COLLATE and AT TIME ZONE can follow a value at most {MAX_POSTFIXES} times"),
+            format!(
+                "COLLATE, AT TIME ZONE and methods can follow a value at most {MAX_POSTFIXES} times"
+            ),
         ))
     }
 
@@ -302,7 +306,14 @@ impl Parser<'_> {
     fn column_or_call(&mut self) -> Result<Expr> {
         self.refuse(&["NEXT VALUE FOR"])?;
         let start = self.peek();
-        let parts = self.name_parts()?;
+        let mut parts = self.name_parts()?;
+        if parts.len() > 1
+            && self.at_value_arguments()
+            && parts.pop_if(|last| last == "value").is_some()
+        {
+            let column = Expr::Column(Box::new(self.column_of(start, parts)?));
+            return self.xml_value(column);
+        }
         if self.at("(") {
             let name = self.object_name_of(start, parts)?;
             return self.call(name);

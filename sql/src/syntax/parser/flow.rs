@@ -3,7 +3,7 @@
 use super::Parser;
 use super::scope::Owner;
 use crate::Result;
-use crate::syntax::ast::{Branch, Expr, Statement, StatementKind};
+use crate::syntax::ast::{Branch, Expr, RaiseOption, Statement, StatementKind};
 use crate::syntax::lexer::Kind;
 
 impl Parser<'_> {
@@ -111,14 +111,14 @@ impl Parser<'_> {
         if arguments.len() < 3 {
             return Err(self.error(102, "RAISERROR takes a message, a severity and a state"));
         }
-        // Messages are always sent at once, and there is no error log.
-        let options = [("LOG", false), ("NOWAIT", false), ("SETERROR", true)];
+        let options = [
+            ("LOG", RaiseOption::Log),
+            ("NOWAIT", RaiseOption::NoWait),
+            ("SETERROR", RaiseOption::SetError),
+        ];
         let options =
             self.after("WITH", |parser| parser.list(|parser| parser.expect_choice(&options)))?;
-        Ok(StatementKind::RaiseError(
-            arguments,
-            options.is_some_and(|options| options.contains(&true)),
-        ))
+        Ok(StatementKind::RaiseError(arguments, options.unwrap_or_default()))
     }
 
     /// What follows `WAITFOR`.

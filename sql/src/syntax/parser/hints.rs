@@ -4,6 +4,7 @@
 
 use super::Parser;
 use crate::Result;
+use crate::syntax::ast::With;
 use crate::syntax::lexer::Kind;
 
 /// Table hints that keep what was read from changing until the transaction ends.
@@ -12,17 +13,19 @@ const HOLDING: [&str; 6] =
 
 /// Readers take no locks and wait for none, so hints about either mean nothing.
 #[rustfmt::skip]
-const IDLE_TABLE_HINTS: [&str; 14] = [
+const IDLE_TABLE_HINTS: [&str; 13] = [
     "FORCESCAN", "FORCESEEK", "INDEX", "NOEXPAND", "NOLOCK", "NOWAIT", "PAGLOCK", "READCOMMITTED",
-    "READCOMMITTEDLOCK", "READPAST", "READUNCOMMITTED", "ROWLOCK", "SNAPSHOT", "TABLOCK",
+    "READCOMMITTEDLOCK", "READPAST", "READUNCOMMITTED", "ROWLOCK",  "TABLOCK",
 ];
 
-/// The first words of the query hints that only steer an optimizer.
+/// The query hints that only steer an optimizer. A value or a list may follow.
 #[rustfmt::skip]
-const PLAN_HINTS: [&str; 21] = [
-    "CONCAT", "EXPAND", "FAST", "FORCE", "HASH", "KEEP", "KEEPFIXED", "LABEL", "LOOP", "MAXDOP",
-    "MAX_GRANT_PERCENT", "MERGE", "MIN_GRANT_PERCENT", "NO_PERFORMANCE_SPOOL", "OPTIMIZE", "ORDER",
-    "PARAMETERIZATION", "QUERYTRACEON", "RECOMPILE", "ROBUST", "USE",
+const PLAN_HINTS: [&str; 27] = [
+    "CONCAT UNION", "EXPAND VIEWS", "FAST", "FORCE ORDER", "HASH GROUP", "HASH JOIN", "HASH UNION", "KEEP PLAN",
+    "KEEPFIXED PLAN", "LABEL", "LOOP JOIN", "MAXDOP", "MAX_GRANT_PERCENT", "MERGE JOIN", "MERGE UNION",
+    "MIN_GRANT_PERCENT", "NO_PERFORMANCE_SPOOL", "OPTIMIZE FOR UNKNOWN", "OPTIMIZE FOR", "ORDER GROUP",
+    "PARAMETERIZATION FORCED", "PARAMETERIZATION SIMPLE", "QUERYTRACEON", "RECOMPILE", "ROBUST PLAN", "USE HINT",
+    "USE PLAN",
 ];
 
 #[rustfmt::skip]
@@ -69,7 +72,7 @@ impl Parser<'_> {
     }
 
     /// `[OPTION (hints)]`; gives its `MAXRECURSION`.
-    pub(super) fn query_hints(&mut self) -> Result<Option<u16>> {
+    pub(super) fn query_hints(&mut self) -> Result<u16> {
         let hint = |parser: &mut Self| {
             if parser.eat("MAXRECURSION") {
                 return parser.integer().map(Some);
@@ -77,22 +80,29 @@ impl Parser<'_> {
             if !parser.eat_any(&PLAN_HINTS) {
                 return parser.unknown_option("the query hint");
             }
-            while !parser.at_end() && !parser.at_any(&[",", ")"]) {
-                if parser.at("(") {
-                    parser.skip_group()?;
-                } else {
-                    parser.advance();
-                }
-            }
-            Ok(None)
+            parser.eat("=");
+            parser.literal();
+            parser.skip_group().map(|()| None)
         };
         let hints = self.after("OPTION", |parser| parser.tuple(hint))?;
-        Ok(hints.into_iter().flatten().flatten().last())
+        Ok(hints.into_iter().flatten().flatten().last().unwrap_or(With::DEFAULT_MAX_RECURSION))
     }
 
-    /// `[WITH (options)]` and `[ON filegroup]` after a table, key or index; tells whether
-    /// `DROP_EXISTING` is on.
-    pub(super) fn storage_hints(&mut self) -> Result<bool> {
+    /// `[WITH (options)]` and `[ON filegroup]` after a table or a key.
+    pub(super) fn storage_hints(&mut self) -> Result<()> {
+        let start = self.peek();
+        if self.index_options()? {
+            return Err(self.error_at(
+                start,
+                155,
+                "DROP_EXISTING is an option only of CREATE INDEX",
+            ));
+        }
+        Ok(())
+    }
+
+    /// As [`storage_hints`](Self::storage_hints), after an index; tells whether `DROP_EXISTING` is on.
+    pub(super) fn index_options(&mut self) -> Result<bool> {
         let mut drop_existing = false;
         loop {
             if self.at("WITH (") {
@@ -110,7 +120,9 @@ impl Parser<'_> {
                 if !self.eat("PRIMARY") {
                     self.name_or_string()?;
                 }
-                self.column_list()?;
+                if self.at("(") && !self.at_parenthesised_query() {
+                    return Err(self.unsupported("partition schemes; put the object ON [PRIMARY]"));
+                }
             } else {
                 return Ok(drop_existing);
             }

@@ -22,6 +22,7 @@ mod security;
 mod set;
 mod statement;
 mod table;
+mod xml;
 
 use scope::Scope;
 

@@ -155,6 +155,9 @@ impl Parser<'_> {
                 }
             }
         };
+        if name.eq_ignore_ascii_case("xml") && self.at("(") && self.is_name(self.ahead(1)) {
+            return Err(self.unsupported("xml with a schema collection"));
+        }
         let size = if self.eat("( MAX )") {
             TypeSize::Max
         } else if self.at("(") && !self.at_parenthesised_query() {

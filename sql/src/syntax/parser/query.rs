@@ -2,11 +2,12 @@
 
 use super::Parser;
 use super::expr::is_assignment;
-use crate::Result;
 use crate::syntax::MAX_NESTING;
 use crate::syntax::ast::{
-    Cte, Dml, Expr, ObjectName, OrderItem, Query, QueryBody, Select, SelectItem, SetOp, Top,
+    Cte, Dml, Expr, ForXml, ObjectName, OrderItem, Query, QueryBody, Select, SelectItem, SetOp,
+    Top, With,
 };
+use crate::{Error, Result};
 
 const UNIONS: [(&str, SetOp); 3] =
     [("UNION ALL", SetOp::UnionAll), ("UNION", SetOp::Union), ("EXCEPT", SetOp::Except)];
@@ -38,10 +39,11 @@ impl Parser<'_> {
             })
     }
 
-    pub(super) fn select_statement(&mut self, with: Vec<Cte>) -> Result<Dml> {
+    pub(super) fn select_statement(&mut self, with: With) -> Result<Dml> {
         let mut into = None;
         let query = self.query_at(with, Place::First { into: &mut into })?;
         Ok(match into {
+            Some(_) if matches!(query.body, QueryBody::Xml(..)) => return Err(self.misplaced_xml()),
             Some(table) => Dml::SelectInto(query, table),
             None => Dml::Select(query),
         })
@@ -54,24 +56,26 @@ impl Parser<'_> {
     }
 
     pub(super) fn subquery(&mut self) -> Result<Query> {
-        self.parenthesised(|parser| parser.query_at(Vec::new(), Place::Inner))
+        self.parenthesised(|parser| parser.query_at(With::default(), Place::Inner))
     }
 
-    pub(super) fn ctes(&mut self) -> Result<Vec<Cte>> {
+    pub(super) fn ctes(&mut self) -> Result<With> {
         self.refuse(&["WITH XMLNAMESPACES", "WITH CHANGE_TRACKING_CONTEXT"])?;
         let cte = |parser: &mut Self| {
             let (name, columns) = (parser.name()?, parser.column_list()?);
             parser.expect("AS")?;
-            Ok(Cte { name, columns, query: parser.subquery()?, max_recursion: None })
+            Ok(Cte { name, columns, query: parser.subquery()? })
         };
-        Ok(self.after("WITH", |parser| parser.list(cte))?.unwrap_or_default())
+        let ctes = self.after("WITH", |parser| parser.list(cte))?.unwrap_or_default();
+        Ok(With { ctes, max_recursion: None })
     }
 
-    fn query_at(&mut self, with: Vec<Cte>, place: Place<'_>) -> Result<Query> {
+    fn query_at(&mut self, with: With, place: Place<'_>) -> Result<Query> {
+        let ends_statement = matches!(place, Place::First { .. });
         let first = self.intersection(place)?;
         let body =
             self.set_operations(first, &UNIONS, |parser| parser.intersection(Place::Inner))?;
-        let mut query = Query { with, body, order_by: self.order_by()?, offset: None, fetch: None };
+        let mut query = Query { order_by: self.order_by()?, ..Query::of(body) };
         if !query.order_by.is_empty() && self.eat("OFFSET") {
             query.offset = Some(self.row_count()?);
             // `FETCH NEXT FROM` starts a statement on a cursor.
@@ -80,8 +84,18 @@ impl Parser<'_> {
                 self.expect("ONLY")?;
             }
         }
-        self.refuse(&["FOR XML", "FOR JSON", "FOR BROWSE", "COMPUTE"])?;
-        Ok(query)
+        self.refuse(&["FOR JSON", "FOR BROWSE", "COMPUTE"])?;
+        if self.at("FOR XML") && assigns(&query.body) {
+            return Err(self.misplaced_xml());
+        }
+        if let Some(clause) = self.after("FOR XML", Self::for_xml)? {
+            query = Query::of(QueryBody::Xml(Box::new(query), ForXml { ends_statement, ..clause }));
+        }
+        Ok(Query { with, ..query })
+    }
+
+    fn misplaced_xml(&self) -> Error {
+        self.error(6819, "A SELECT with FOR XML cannot assign or have INTO; make it a subquery")
     }
 
     fn row_count(&mut self) -> Result<Expr> {
@@ -154,8 +168,8 @@ impl Parser<'_> {
     }
 
     fn group_by(&mut self) -> Result<Vec<Expr>> {
-        self.refuse(&["GROUP BY ALL"])?;
-        if self.eat("GROUP BY ( )") || !self.eat("GROUP BY") {
+        self.refuse(&["GROUP BY ALL", "GROUP BY ( )"])?;
+        if !self.eat("GROUP BY") {
             return Ok(Vec::new());
         }
         let keys = self.list(|parser| {

@@ -60,10 +60,9 @@ impl Parser<'_> {
                 parser.refuse(&["HASHED", "MUST_CHANGE"])?;
             } else if parser.eat("DEFAULT_DATABASE =") {
                 options.default_database = Some(parser.name()?);
+            } else if parser.eat("CHECK_POLICY =") {
+                options.check_policy = Some(parser.on_or_off()?);
             } else if !parser.eat_any(&[
-                // There is no Windows password policy to apply.
-                "CHECK_POLICY = ON",
-                "CHECK_POLICY = OFF",
                 "CHECK_EXPIRATION = OFF",
                 "DEFAULT_LANGUAGE = us_english",
                 "DEFAULT_LANGUAGE = [us_english]",
@@ -126,9 +125,15 @@ impl Parser<'_> {
         }
         let to = self.list(Self::principal)?;
         self.refuse(&["WITH GRANT OPTION"])?;
-        // Nobody holds a grant option, so there is nothing to cascade to and no grantor to record.
+        // Nobody holds a grant option, so there is nothing to cascade to, and every grant is the owner's.
         self.eat("CASCADE");
-        self.after("AS", Self::principal)?;
+        let start = self.peek();
+        let grantor = self.after("AS", Self::principal)?;
+        if grantor
+            .is_some_and(|name| !["dbo", "sa"].iter().any(|owner| name.eq_ignore_ascii_case(owner)))
+        {
+            return Err(self.unsupported_at(start, "AS a grantor other than dbo or sa"));
+        }
         Ok(Security::Permit(Permit { action, permissions, on, to }))
     }
 

@@ -88,7 +88,11 @@ impl Parser<'_> {
         if self.eat("IDENTITY_INSERT") {
             return Ok(vec![Setting::IdentityInsert(self.object_name()?, self.on_or_off()?)]);
         }
-        if self.eat_any(&["DEADLOCK_PRIORITY", "QUERY_GOVERNOR_COST_LIMIT"]) {
+        if self.eat("QUERY_GOVERNOR_COST_LIMIT 0") {
+            return Ok(Vec::new());
+        }
+        self.refuse(&["QUERY_GOVERNOR_COST_LIMIT"])?;
+        if self.eat("DEADLOCK_PRIORITY") {
             return self.constant().map(|_| Vec::new());
         }
         self.switch_settings()

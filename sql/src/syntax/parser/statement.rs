@@ -5,9 +5,11 @@ use super::query::is_assigning_select;
 use super::scope::Owner;
 use crate::Result;
 use crate::syntax::ast::{
-    Batch, Expr, Literal, Parameter, Statement, StatementKind, TransactionVerb, VariableKind,
+    Batch, CheckIdentity, Expr, Literal, Parameter, Reseed, Statement, StatementKind,
+    TransactionVerb, VariableKind,
 };
 use crate::syntax::lexer::{Kind, Token};
+use crate::syntax::quote_name;
 
 #[rustfmt::skip]
 const REFUSED_STATEMENTS: [&str; 21] = [
@@ -100,6 +102,7 @@ impl Parser<'_> {
                 parser.eat("WITH OVERRIDE");
                 Ok(StatementKind::Block(Vec::new()))
             },
+            "DBCC" if self.at("DBCC CHECKIDENT") => Self::check_identity,
             "DBCC" => return Err(self.unsupported(format!("DBCC {}", self.ahead(1).upper()))),
             ":" => {
                 return Err(self.unsupported(format!("sqlcmd's command :{}", self.ahead(1).text)));
@@ -150,6 +153,27 @@ impl Parser<'_> {
             return Err(self.error(154, "USE is not allowed in a procedure or a function"));
         }
         self.name().map(StatementKind::Use)
+    }
+
+    /// What follows `DBCC`.
+    fn check_identity(&mut self) -> Result<StatementKind> {
+        self.expect("CHECKIDENT (")?;
+        let table = if self.is_name(self.peek()) {
+            let parts: Vec<_> = self.name_parts()?.iter().map(|part| quote_name(part)).collect();
+            Expr::Literal(Literal::NString(parts.join(".")))
+        } else {
+            self.constant()?
+        };
+        let reseed = if self.eat(", NORESEED") {
+            Reseed::Never
+        } else if self.eat(", RESEED") && self.eat(",") {
+            Reseed::To(self.constant()?)
+        } else {
+            Reseed::IfBehind
+        };
+        self.expect(")")?;
+        let quiet = self.eat("WITH NO_INFOMSGS");
+        Ok(StatementKind::CheckIdentity(Box::new(CheckIdentity { table, reseed, quiet })))
     }
 
     fn transaction(&mut self, verb: TransactionVerb) -> Result<StatementKind> {

@@ -145,9 +145,8 @@ impl Parser<'_> {
         } else if self.eat("DEFAULT") {
             let value = self.sourced(Self::value)?;
             self.expect("FOR")?;
-            let column = self.name()?;
-            self.eat("WITH VALUES");
-            Ok(ConstraintKind::Default(value, column))
+            let (column, with_values) = (self.name()?, self.eat("WITH VALUES"));
+            Ok(ConstraintKind::Default { value, column, with_values })
         } else if self.eat("FOREIGN KEY") || self.at("REFERENCES") {
             self.foreign_key(column).map(ConstraintKind::ForeignKey)
         } else {
@@ -217,7 +216,7 @@ impl Parser<'_> {
             key,
             include: self.after("INCLUDE", |parser| parser.tuple(Self::name))?.unwrap_or_default(),
             filter: self.after("WHERE", |parser| parser.sourced(Self::condition))?,
-            drop_existing: self.storage_hints()?,
+            drop_existing: self.index_options()?,
         })
     }
 

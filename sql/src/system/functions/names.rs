@@ -10,7 +10,7 @@ use crate::Result;
 use crate::ddl::records::same_name;
 use crate::ddl::{self, Database, Schema};
 use crate::syntax::parse_object_name;
-use crate::system::listing::{Constraint, Listed};
+use crate::system::listing::{Constraint, Listed, Listing};
 use crate::system::shape::ListedColumn;
 use crate::system::views::columns::types;
 use crate::system::{Builtin, Inquiry, SYSNAME};
@@ -99,8 +99,8 @@ pub(in crate::system) fn named(q: &Inquiry<'_>) -> Result<Option<Arc<Listed>>> {
     let name = name.filter(|name| !name.is_temporary() || name.database.is_some());
     let candidates = name.and_then(|name| ddl::candidates(q.catalog, q.caller, &name).ok());
     for candidate in candidates.unwrap_or_default() {
-        if let Some(found) = q.listing_of(&candidate.database)?.by_name(&candidate) {
-            return Ok(Some(Arc::clone(found)));
+        if let Some(found) = Listing::find(q, &candidate)? {
+            return Ok(Some(found));
         }
     }
     Ok(None)

@@ -1,6 +1,7 @@
 //! The procedures by which drivers and tools learn about a database.
 
 mod catalog;
+mod describe;
 mod keys;
 mod odbc;
 mod tools;
@@ -10,11 +11,16 @@ use rowtide::types::Value;
 use super::{Inquiry, SYSNAME};
 use crate::ddl::records::same_name;
 use crate::scalar::{self, ExprType};
-use crate::session::SystemProcedure;
+use crate::session::{SET_SESSION_CONTEXT, SystemProcedure};
 use crate::{Error, Result};
 
-pub(super) const GROUPS: &[&[SystemProcedure]] =
-    &[catalog::PROCEDURES, keys::PROCEDURES, tools::PROCEDURES, super::settings::PROCEDURES];
+pub(super) const GROUPS: &[&[SystemProcedure]] = &[
+    catalog::PROCEDURES,
+    keys::PROCEDURES,
+    tools::PROCEDURES,
+    super::settings::PROCEDURES,
+    &[describe::PROCEDURE, SET_SESSION_CONTEXT],
+];
 
 /// Refuses a qualifier that names another database than the current one.
 fn check_qualifier(q: &Inquiry<'_>, argument: usize) -> Result<()> {

@@ -40,6 +40,9 @@ const TEXT: RowSet = rowset!(|q| line in lines(q)? => Text: Text = line);
 
 /// The jobs that were asked for, of the databases that the caller owns.
 fn jobs(q: &Inquiry<'_>) -> Result<Vec<cdc::Job>> {
+    if let Some(aspect) = q.text(2).filter(|aspect| !aspect.eq_ignore_ascii_case("JOB")) {
+        return Err(Error::unsupported(format_args!("the @job_aspect {aspect}")));
+    }
     let mut jobs = Vec::new();
     for database in ddl::databases(q.catalog)? {
         if cdc::is_enabled(q.catalog, &database.name)

@@ -3,13 +3,13 @@
 use rowtide::IndexKind;
 use rowtide::cdc::Instance;
 use rowtide::types::Value::Null;
-use rowtide::types::{Kind, Type};
+use rowtide::types::{Collation, Type};
 
 use crate::security::PrincipalId;
 use crate::syntax::ast::ModuleBody;
 use crate::syntax::parse_module;
 use crate::system::listing::Listed;
-use crate::system::shape::{DEFAULT_COLLATION, ListedColumn};
+use crate::system::shape::{ListedColumn, collation_name};
 use crate::system::{Inquiry, ListedIndex, RowSet, SYSNAME, TypeFacts, View, rowset};
 use crate::{Result, ddl};
 
@@ -159,7 +159,7 @@ const TYPES: RowSet = rowset!(|q| t in types(q)? =>
     precision: TinyInt = t.facts.precision,
     scale: TinyInt = t.facts.scale,
     collation_name: SYSNAME =
-        (t.facts.ty.kind() == Kind::Text && t.facts.ty != Type::Xml).then_some(DEFAULT_COLLATION),
+        collation_name(t.facts.ty, Collation::CaseInsensitive),
     is_nullable: Bit = t.nullable,
     is_user_defined: Bit = t.id > TypeFacts::SYSNAME_ID,
     is_assembly_type: Bit = false,

@@ -43,8 +43,7 @@ pub(in crate::system) fn chosen(
 }
 
 pub(in crate::system) fn is_read_only(q: &Inquiry<'_>, database: &Database) -> bool {
-    database.option("UPDATEABILITY") == Some("READ_ONLY")
-        || q.store().engine().options().access == rowtide::Access::ReadOnly
+    database.is_read_only() || q.store().engine().options().access == rowtide::Access::ReadOnly
 }
 
 const DATABASES: RowSet = rowset!(|q|
