@@ -1,7 +1,10 @@
 //! The reserved words. Statements need no semicolons, so a reserved word is what tells the start of
 //! the next statement from an alias.
 
-/// Sorted, for binary search.
+use std::sync::LazyLock;
+
+use hashbrown::HashSet;
+
 #[rustfmt::skip]
 const RESERVED: &[&str] = &[
     "ADD", "ALL", "ALTER", "AND", "ANY", "AS", "ASC", "AUTHORIZATION", "BACKUP", "BEGIN", "BETWEEN",
@@ -26,18 +29,23 @@ const RESERVED: &[&str] = &[
     "WAITFOR", "WHEN", "WHERE", "WHILE", "WITH", "WRITETEXT",
 ];
 
-const LONGEST: usize = "CURRENT_TIMESTAMP".len();
-
 /// Whether `word` can be a name only in brackets.
 pub(super) fn is_reserved(word: &str) -> bool {
-    let mut buffer = [0; LONGEST];
-    let Some(upper) = buffer.get_mut(..word.len()) else { return false };
-    upper.copy_from_slice(word.as_bytes());
-    upper.make_ascii_uppercase();
-    RESERVED.binary_search_by(|reserved| reserved.as_bytes().cmp(upper)).is_ok()
+    static PACKED: LazyLock<HashSet<u128>> =
+        LazyLock::new(|| RESERVED.iter().filter_map(|word| packed(word)).collect());
+    packed(word).is_some_and(|word| PACKED.contains(&word))
+}
+
+/// A short ASCII word in upper case, at seven bits a letter: every word of a script is looked up.
+fn packed(word: &str) -> Option<u128> {
+    let fits = word.len() * 7 <= u128::BITS as usize && word.is_ascii();
+    fits.then(|| {
+        word.bytes().fold(0, |bits, byte| bits << 7 | u128::from(byte.to_ascii_uppercase()))
+    })
 }
 
 #[test]
-fn every_reserved_word_is_found() {
+fn the_reserved_words_and_no_others_are_found() {
+    assert!(!["selects", "elect", "sélect", "a_current_timestamp"].into_iter().any(is_reserved));
     assert!(RESERVED.iter().all(|word| is_reserved(&word.to_lowercase())));
 }
