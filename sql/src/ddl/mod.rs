@@ -31,8 +31,7 @@ pub(crate) use database::{Database, MAIN, MASTER, database, databases, open_data
 pub(crate) use identity::check_identity;
 pub(crate) use module::{Module, ModuleKind, modules};
 pub(crate) use names::{
-    Object, TEMPDB, candidates, check_name, find, new_name, object, objects, table_with_constraint,
-    temporary_name,
+    Object, TEMPDB, candidates, check_name, find, new_name, object, objects, temporary_name,
 };
 pub(crate) use procedures::procedure;
 pub(crate) use property::{Property, properties};

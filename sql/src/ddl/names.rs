@@ -4,7 +4,7 @@ use rowtide::limits::MAX_NAME_CHARS;
 use rowtide::{Catalog, Table, TableName};
 
 use super::records::{self, same_name};
-use super::{DBO, Ddl, Module, ModuleKind, constraint, database, modules, schema};
+use super::{DBO, Ddl, Module, ModuleKind, database, modules, schema};
 use crate::security::{Caller, Permission};
 use crate::syntax::ast::{ObjectKind, ObjectName};
 use crate::{Error, Result};
@@ -167,22 +167,11 @@ pub(super) fn receiving_schema(ddl: &Ddl<'_>, database: &str, name: &str) -> Res
     }
 }
 
-/// The table that has a constraint of this name.
-pub(crate) fn table_with_constraint<'c>(
-    catalog: &'c Catalog,
-    name: &'c TableName,
-) -> Option<&'c Table> {
-    tables(catalog, &name.database).find(|table| {
-        same_name(&table.name().schema, &name.schema)
-            && constraint::find(table, &name.table).is_some()
-    })
-}
-
 /// Whether a table, a module, a constraint or one of capture's objects has this name.
 pub(super) fn is_taken(catalog: &Catalog, name: &TableName) -> Result<bool> {
     Ok(object(catalog, name)?.is_some()
         || crate::cdc::Object::find(catalog, &name.database, &name.schema, &name.table)?.is_some()
-        || table_with_constraint(catalog, name).is_some())
+        || catalog.table_with_constraint(name).is_some())
 }
 
 pub(super) fn check_free(catalog: &Catalog, name: &TableName) -> Result<()> {

@@ -53,7 +53,7 @@ pub(crate) fn get<R: Record>(catalog: &Catalog, parts: &[&str]) -> Result<Option
 /// The records whose keys begin with `parts`, by key.
 pub(crate) fn list<R: Record>(catalog: &Catalog, parts: &[&str]) -> Result<Vec<R>> {
     let prefix = key(parts);
-    let entries = catalog.entries(R::NAMESPACE).filter(|(key, _)| key.starts_with(&prefix));
+    let entries = catalog.entries_with_prefix(R::NAMESPACE, &prefix);
     entries.map(|(_, entry)| R::decode(entry.value())).collect()
 }
 

@@ -90,7 +90,7 @@ fn object(ddl: &mut Ddl<'_>, parts: &[String], new: &str) -> Result<bool> {
     }
     let Some(written) = local_name(ddl, parts) else { return Ok(false) };
     for name in names::candidates(ddl.catalog(), ddl.caller, &written)? {
-        let owner = names::table_with_constraint(ddl.catalog(), &name).cloned();
+        let owner = ddl.catalog().table_with_constraint(&name).cloned();
         if let Some(mut table) = owner
             && may_alter(ddl, &Object::Table(table.clone()))?
         {

@@ -160,7 +160,7 @@ impl Listing {
     pub(super) fn find(q: &Inquiry<'_>, name: &TableName) -> Result<Option<Arc<Listed>>> {
         let Ok(caller) = q.caller.using(q.catalog, &name.database) else { return Ok(None) };
         let (catalog, database) = (q.catalog, caller.database());
-        let owner = || ddl::table_with_constraint(catalog, name).cloned().map(ddl::Object::Table);
+        let owner = || catalog.table_with_constraint(name).cloned().map(ddl::Object::Table);
         let stored = ddl::object(catalog, name)?.or_else(owner);
         let of_capture = cdc::Object::find(catalog, database, &name.schema, &name.table)?;
         let system = system_objects(database, Some(&name.table)).collect();
