@@ -69,9 +69,6 @@ def rows(bench):
         return once(functools.partial(sample, bench, peer, **arguments))
 
     for (shape, title, more), size, interface in itertools.product(SHAPES, SIZES, INTERFACES):
-        # The command has no option for the budget.
-        if (shape, interface) == ("over_budget", "shell"):
-            continue
         kinds = [work for work in WORK if work in USUAL + more]
         same = {"shape": shape, "size": SIZES[size], "work": ",".join(kinds)}
         ours = runs(rowtide, interface=interface, **same)

@@ -48,7 +48,7 @@ pub struct Shape {
     /// The point reads, and the look-ups of a time.
     pub(super) reads: usize,
     /// The memory that a store is allowed, if that is not its usual amount.
-    pub budget_bytes: Option<usize>,
+    pub budget_mib: Option<usize>,
 }
 
 const PLAIN: Shape = Shape {
@@ -57,21 +57,20 @@ const PLAIN: Shape = Shape {
     text_bytes: 24,
     identity: Identity::Number,
     mix: Mix::Even,
-    rows: 200_000,
+    rows: 150_000,
     earlier_commits: 0,
-    changes: 400_000,
+    changes: 300_000,
     commit_size: 1_000,
     reads: 20_000,
-    budget_bytes: None,
+    budget_mib: None,
 };
 
 /// A row has at least 40 bytes besides its last text.
 const OVER_BUDGET: Shape = {
     let (rows, text_bytes) = (400_000, 400);
-    let budget_bytes = Some(rows * (text_bytes + 40) / 10);
-    Shape { rows, text_bytes, budget_bytes, changes: 200_000, ..PLAIN }
+    let budget_mib = Some((rows * (text_bytes + 40) / 10) >> 20);
+    Shape { rows, text_bytes, budget_mib, changes: 200_000, ..PLAIN }
 };
-const LEAST_BUDGET_BYTES: usize = 1 << 20;
 
 /// By name, at their full sizes.
 pub const SHAPES: [(&str, Shape); 11] = [
@@ -116,7 +115,7 @@ impl Shape {
             earlier_commits: times(full.earlier_commits, size),
             changes: times(full.changes, size),
             reads: times(full.reads, scale),
-            budget_bytes: full.budget_bytes.map(|all| times(all, scale).max(LEAST_BUDGET_BYTES)),
+            budget_mib: full.budget_mib.map(|all| times(all, scale)),
             ..full
         })
     }

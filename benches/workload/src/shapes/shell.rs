@@ -22,11 +22,15 @@ pub trait Shell: Dialect {
     fn preamble(directory: &Path, shape: Shape, steps: &[Step]) -> Result<String>;
 
     /// The process that takes `steps`, which `script` holds as SQL.
-    fn command(directory: &Path, script: &Path, steps: &[Step]) -> Result<Command>;
+    fn command(directory: &Path, shape: Shape, script: &Path, steps: &[Step]) -> Result<Command>;
 }
 
 /// The [`Interface`] of a [`Shell`].
-pub struct Process<S>(PathBuf, PhantomData<S>);
+pub struct Process<S> {
+    directory: PathBuf,
+    shape: Shape,
+    shell: PhantomData<S>,
+}
 
 /// The workload's text has no quotes.
 fn literal(field: Field) -> String {
@@ -57,8 +61,8 @@ fn visit_lines(output: impl BufRead, visit: Visit) -> Result {
 }
 
 impl<S: Shell> Interface for Process<S> {
-    fn open(directory: &Path, _: Shape) -> Result<Self> {
-        Ok(Self(directory.to_owned(), PhantomData))
+    fn open(directory: &Path, shape: Shape) -> Result<Self> {
+        Ok(Self { directory: directory.to_owned(), shape, shell: PhantomData })
     }
 
     fn stage(directory: &Path, shape: Shape, steps: &[Step]) -> Result {
@@ -80,7 +84,8 @@ impl<S: Shell> Interface for Process<S> {
     }
 
     fn run(&mut self, steps: &[Step], visit: Option<Visit>) -> Result {
-        let mut command = S::command(&self.0, &self.0.join(SCRIPT), steps)?;
+        let mut command =
+            S::command(&self.directory, self.shape, &self.directory.join(SCRIPT), steps)?;
         let output = if visit.is_some() { Stdio::piped() } else { Stdio::null() };
         let mut child = command.stdout(output).stderr(Stdio::piped()).spawn()?;
         if let (Some(output), Some(visit)) = (child.stdout.take(), visit) {

@@ -7,7 +7,7 @@ use std::process::Command;
 use rowtide_workload::shapes::{Action, Dialect, Identity, Shape, Shell, Step, list};
 use rowtide_workload::{Arguments, Result};
 
-use crate::settings::{self, AMPLE_CACHE_BYTES, MAP_THE_FILE};
+use crate::settings::{self, MAP_THE_FILE};
 
 pub struct Sql;
 
@@ -108,13 +108,13 @@ impl Shell for Sql {
 
     fn preamble(directory: &Path, shape: Shape, steps: &[Step]) -> Result<String> {
         ready_log(directory, shape, steps)?;
-        let pragmas = settings::pragmas(AMPLE_CACHE_BYTES);
+        let pragmas = settings::pragmas(shape.budget_mib);
         let map = if steps[0].action == Action::Begin { "" } else { MAP_THE_FILE };
         Ok(format!(".output /dev/null\n{pragmas}{map}\n.output"))
     }
 
     /// The argument `program` is the shell, and `preload` a library for when it writes.
-    fn command(directory: &Path, script: &Path, steps: &[Step]) -> Result<Command> {
+    fn command(directory: &Path, _: Shape, script: &Path, steps: &[Step]) -> Result<Command> {
         let arguments = Arguments::of_process();
         let mut command = Command::new(arguments.get::<String>("program")?);
         if steps[0].action == Action::Begin {

@@ -7,7 +7,7 @@ use rowtide_workload::{
 };
 use rusqlite::{Connection, Statement};
 
-use crate::settings::{AMPLE_CACHE_BYTES, CHECKPOINT, lengthen_log, pragmas};
+use crate::settings::{CHECKPOINT, lengthen_log, pragmas};
 use crate::values::{bind, fields};
 
 /// The connection lives as long as the process, so its prepared statements need no look-up.
@@ -56,7 +56,7 @@ impl Writer for Sqlite {
     fn load(directory: &Path, key_kind: KeyKind, rows: &[Order]) -> Result<Self> {
         let path = directory.join("orders.db");
         let connection = &*Box::leak(Box::new(Connection::open(&path)?));
-        connection.execute_batch(&pragmas(AMPLE_CACHE_BYTES))?;
+        connection.execute_batch(&pragmas(None))?;
         load_table(connection, "orders", key_kind, rows)?;
         let [old_columns, new_columns, old, new] = ["old_", "new_", "old.", "new."].map(columns);
         connection.execute_batch(&format!(

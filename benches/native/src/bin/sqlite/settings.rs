@@ -6,27 +6,29 @@ use std::path::Path;
 
 use rowtide_workload::Result;
 
-/// More than any database here.
-pub const AMPLE_CACHE_BYTES: usize = 4 << 30;
 /// The log keeps its length, so later commits overwrite it.
 pub const CHECKPOINT: &str = "PRAGMA wal_checkpoint(RESTART)";
 /// For when the cache is small or new: reads come from the operating system's, as Rowtide's do.
 pub const MAP_THE_FILE: &str = "PRAGMA mmap_size = 4294967296;";
 
+/// More than any database here.
+const AMPLE_CACHE_MIB: usize = 4096;
 const PAGE_BYTES: usize = 4096;
 const CHECKPOINT_PAGES: usize = 100_000;
 const PAGES_A_COMMIT: usize = 4;
 
 /// Every commit is synced, and checkpoints are rare.
-pub fn pragmas(cache_bytes: usize) -> String {
+pub fn pragmas(budget_mib: Option<usize>) -> String {
     format!(
         "PRAGMA locking_mode = EXCLUSIVE;
         PRAGMA journal_mode = WAL;
         PRAGMA synchronous = FULL;
         PRAGMA temp_store = MEMORY;
         PRAGMA cache_size = -{};
-        PRAGMA wal_autocheckpoint = {CHECKPOINT_PAGES};",
-        cache_bytes / 1024
+        PRAGMA wal_autocheckpoint = {CHECKPOINT_PAGES};
+        {}",
+        budget_mib.unwrap_or(AMPLE_CACHE_MIB) * 1024,
+        if budget_mib.is_some() { MAP_THE_FILE } else { "" }
     )
 }
 

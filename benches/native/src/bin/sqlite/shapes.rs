@@ -10,7 +10,7 @@ use rowtide_workload::shapes::{Action, Dialect, Interface, Shape, Step, Visit};
 use rusqlite::Connection;
 
 use crate::dialect::{Sql, database, ready_log};
-use crate::settings::{AMPLE_CACHE_BYTES, MAP_THE_FILE, pragmas};
+use crate::settings::pragmas;
 use crate::values::{bind, fields};
 
 pub struct Library {
@@ -21,10 +21,7 @@ pub struct Library {
 impl Interface for Library {
     fn open(directory: &Path, shape: Shape) -> Result<Self> {
         let connection = Connection::open(database(directory))?;
-        connection.execute_batch(&match shape.budget_bytes {
-            Some(budget) => pragmas(budget) + MAP_THE_FILE,
-            None => pragmas(AMPLE_CACHE_BYTES),
-        })?;
+        connection.execute_batch(&pragmas(shape.budget_mib))?;
         Ok(Self { connection, shape })
     }
 

@@ -91,16 +91,20 @@ impl Shell for TSql {
         Ok("SET NOCOUNT ON;".into())
     }
 
-    /// The argument `program` is the command. One table's changes have a subcommand of their own.
-    fn command(directory: &Path, script: &Path, steps: &[Step]) -> Result<Command> {
+    /// The argument `program` is the command. One table's changes have a subcommand of their own,
+    /// which takes no budget.
+    fn command(directory: &Path, shape: Shape, script: &Path, steps: &[Step]) -> Result<Command> {
         let mut command = Command::new(Arguments::of_process().get::<String>("program")?);
         let store = store_path(directory);
-        match (steps[0].action, steps.len()) {
-            (Action::AllChanges, 1) => command.arg("changes").arg(store).arg("t0"),
-            (Action::NetChanges, 1) => command.arg("changes").arg(store).args(["t0", "--net"]),
-            (Action::Begin, _) => command.arg("sql").arg(store).arg("-f").arg(script),
+        match (steps[0].action, shape.tables, shape.budget_mib) {
+            (Action::AllChanges, 1, None) => command.arg("changes").arg(store).arg("t0"),
+            (Action::NetChanges, 1, None) => {
+                command.arg("changes").arg(store).args(["t0", "--net"])
+            }
+            (Action::Begin, ..) => command.arg("sql").arg(store).arg("-f").arg(script),
             _ => command.arg("sql").arg(store).args(["--read-only", "-f"]).arg(script),
         };
+        command.args(shape.budget_mib.map(|mib| format!("--memory={mib}")));
         Ok(command)
     }
 }

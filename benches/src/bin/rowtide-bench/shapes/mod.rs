@@ -35,7 +35,9 @@ fn store_path(directory: &Path) -> PathBuf {
 
 fn open(directory: &Path, shape: Shape) -> Result<Store> {
     let mut options = Options::default();
-    options.memory_budget_bytes = shape.budget_bytes.unwrap_or(options.memory_budget_bytes);
+    if let Some(mib) = shape.budget_mib {
+        options.memory_budget_bytes = mib << 20;
+    }
     Ok(Store::open_with(store_path(directory), options)?)
 }
 
