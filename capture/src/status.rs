@@ -4,8 +4,9 @@ use std::fmt;
 use std::time::Duration;
 
 use rowtide_engine::env::{Directory, OpenMode};
-use rowtide_engine::{Lsn, Stamp, TableName};
+use rowtide_engine::{Engine, Lsn, Stamp, TableName};
 
+use crate::archive::Folders;
 use crate::error::Result;
 use crate::{Capture, Consumer, ConsumerState, Instance, View};
 
@@ -142,7 +143,7 @@ impl Capture {
         let mut tables =
             Vec::from_iter(snapshot.catalog().tables().map(|table| table.name().clone()));
         tables.sort_by_cached_key(TableName::to_string);
-        let (last_commit, disk) = (snapshot.stamp(), disk_use(self.engine().directory())?);
+        let (last_commit, disk) = (snapshot.stamp(), disk_use(self.engine())?);
         let status = Status { last_commit, tables, instances, databases, consumers, disk };
         status.problems().iter().for_each(|problem| tracing::warn!(%problem));
         Ok(status)
@@ -166,12 +167,9 @@ impl Capture {
     }
 }
 
-fn disk_use(store: &Directory) -> Result<DiskUse> {
-    let filegroups = store.child("filegroups");
-    let mut change_bytes = bytes_in(&store.child("changes"))?;
-    for folder in filegroups.list()?.iter().filter(|name| !name.contains('.')) {
-        change_bytes += bytes_in(&filegroups.child(folder))?;
-    }
+fn disk_use(engine: &Engine) -> Result<DiskUse> {
+    let store = engine.directory();
+    let change_bytes = Folders::new(engine).list()?.iter().map(bytes_in).sum::<Result<u64>>()?;
     let (log_bytes, table_bytes) =
         (bytes_in(&store.child("log"))?, bytes_in(&store.child("tables"))?);
     tracing::info!(log_bytes, table_bytes, change_bytes, "disk");

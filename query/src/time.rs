@@ -56,16 +56,15 @@ pub fn lsn_at_time(
     resolution: Resolution,
 ) -> Result<Option<Lsn>> {
     capture.engine().fence_time(time)?;
-    let (early, late) = capture.commits(database)?.split_by_time(|exact| {
-        let committed = match resolution {
-            Resolution::Exact => exact,
-            Resolution::SqlDateTime => exact.round_for(Type::DateTime).unwrap_or(exact),
-        };
-        match relation {
-            TimeRelation::Before | TimeRelation::AtOrAfter => committed < time,
-            TimeRelation::AtOrBefore | TimeRelation::After => committed <= time,
-        }
-    })?;
+    let is_included = matches!(relation, TimeRelation::AtOrBefore | TimeRelation::After);
+    let first_late = time.ticks() + i64::from(is_included);
+    let commits = capture.commits(database)?;
+    let (early, late) = match resolution {
+        Resolution::Exact => commits.split_by_time(|exact| exact.ticks() < first_late),
+        Resolution::SqlDateTime => commits.split_by_time(|exact| {
+            exact.round_for(Type::DateTime).unwrap_or(exact).ticks() < first_late
+        }),
+    }?;
     let found = match relation {
         TimeRelation::Before | TimeRelation::AtOrBefore => early,
         TimeRelation::After | TimeRelation::AtOrAfter => late,

@@ -143,8 +143,8 @@ impl Archive {
     /// Replaces the manifest with one that lists nothing, and resumes at `start`.
     pub(crate) fn restart(&self, engine: &Engine, start: Durable) -> Result<()> {
         let mut next_segment = 0;
-        for folder in self.folders.list()? {
-            let names = self.folders.directory(folder.as_deref()).list()?;
+        for directory in self.folders.list()? {
+            let names = directory.list()?;
             let ids = names
                 .iter()
                 .filter_map(|name| segment::id_of(name))

@@ -9,13 +9,13 @@ use crate::error::Result;
 /// Short enough for any file system.
 const MAX_FOLDER_CHARS: usize = 60;
 
-pub(super) struct Folders {
+pub(crate) struct Folders {
     store: Directory,
     pub(super) store_id: u64,
 }
 
 impl Folders {
-    pub(super) fn new(engine: &Engine) -> Self {
+    pub(crate) fn new(engine: &Engine) -> Self {
         Self::of(engine.directory().clone(), engine.store_id())
     }
 
@@ -31,15 +31,12 @@ impl Folders {
         }
     }
 
-    /// The default folder and every filegroup's that exists.
-    pub(super) fn list(&self) -> Result<Vec<Option<String>>> {
-        let names = self
-            .store
-            .child("filegroups")
-            .list()?
-            .into_iter()
-            .filter(|name| *name == folder_of(name));
-        Ok([None].into_iter().chain(names.map(Some)).collect())
+    /// The default directory, and every filegroup's that exists.
+    pub(crate) fn list(&self) -> Result<Vec<Directory>> {
+        let names = self.store.child("filegroups").list()?;
+        let folders =
+            names.iter().filter(|&name| *name == folder_of(name)).map(|name| Some(&**name));
+        Ok([None].into_iter().chain(folders).map(|folder| self.directory(folder)).collect())
     }
 
     /// Makes a folder's directory, durably, and its parent's too.

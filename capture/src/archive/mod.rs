@@ -23,11 +23,11 @@ use rowtide_engine::{Access, Background, Engine, Error, ObjectId};
 pub(crate) use backup::ChangeFiles;
 pub(crate) use checkpoint::Checkpoint;
 pub(crate) use damage::{Marks, plan_rebuild};
+pub(crate) use folders::Folders;
 pub(crate) use manifest::Progress;
 pub(crate) use segment::{Extent, Segment};
 
 use crate::error::Result;
-use folders::Folders;
 use manifest::Manifest;
 
 /// The extents of each instance and commit index.
@@ -172,8 +172,7 @@ impl Archive {
         let is_orphan =
             |name: &String| segment::id_of(name).is_some_and(|id| !self.segments.contains_key(&id));
         let mut orphans = Vec::new();
-        for folder in self.folders.list()? {
-            let directory = self.folders.directory(folder.as_deref());
+        for directory in self.folders.list()? {
             let names = directory.list()?.into_iter().filter(is_orphan);
             orphans.extend(names.map(|name| (directory.clone(), name)));
         }

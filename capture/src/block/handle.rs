@@ -32,7 +32,11 @@ const IN_MEMORY: &str = "a change block in memory";
 
 impl Block {
     /// The block at `range` of a segment. Nothing is read yet.
-    pub fn stored(file: Arc<SealedFile>, range: Range<usize>, summary: BlockSummary) -> Self {
+    pub(crate) fn stored(
+        file: Arc<SealedFile>,
+        range: Range<usize>,
+        summary: BlockSummary,
+    ) -> Self {
         Self { summary, place: Place::File(file, range) }
     }
 
@@ -63,7 +67,7 @@ impl Block {
     }
 
     /// Its encoding.
-    pub fn bytes(&self) -> Result<&[u8]> {
+    pub(crate) fn bytes(&self) -> Result<&[u8]> {
         match &self.place {
             Place::Memory(bytes) => Ok(bytes),
             Place::File(file, range) => file.read(range.clone()),
@@ -93,7 +97,7 @@ impl Block {
     }
 
     /// Decodes everything, to find damage that checksums do not show.
-    pub fn verify(&self) -> Result<()> {
+    pub(crate) fn verify(&self) -> Result<()> {
         let reader = BlockReader::open(self)?;
         let selection = reader.every_row(Lsn::ZERO)?;
         reader.command_ids(selection.changes())?;
@@ -101,7 +105,7 @@ impl Block {
     }
 
     /// The commits that it has changes of, in order.
-    pub fn commits(&self) -> Result<Vec<Lsn>> {
+    pub(crate) fn commits(&self) -> Result<Vec<Lsn>> {
         let reader = BlockReader::open(self)?;
         let mut commits =
             Vec::from_iter(reader.runs().within(0..reader.len()).map(|run| run.commit));
@@ -115,7 +119,7 @@ impl Block {
     }
 
     /// The block of just those changes, of which there must be some. It is compressed if this is.
-    pub fn since(&self, from: Lsn) -> Result<Self> {
+    pub(crate) fn since(&self, from: Lsn) -> Result<Self> {
         let effort = if self.summary.is_compressed() { Effort::Compress } else { Effort::Plain };
         join(std::slice::from_ref(self), from, effort)
     }

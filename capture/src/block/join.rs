@@ -17,7 +17,7 @@ const LARGE_BYTES: usize = MAX_PLAIN_BYTES / 64;
 
 /// Joins the last blocks of an open tail whenever eight of a size have gathered. Called after each
 /// push, it copies a change at most three times and keeps the tail short.
-pub fn join_small(tail: &mut Vec<Block>) -> Result<()> {
+pub(crate) fn join_small(tail: &mut Vec<Block>) -> Result<()> {
     let level = |block: &Block| block.summary().changes().max(1).ilog(FAN_IN);
     let is_small = |block: &Block| {
         let summary = block.summary();
@@ -44,7 +44,7 @@ pub fn join_small(tail: &mut Vec<Block>) -> Result<()> {
 }
 
 /// How many of the first `blocks` make one block: at least one, if there are any.
-pub fn fitting(blocks: &[Block]) -> usize {
+pub(crate) fn fitting(blocks: &[Block]) -> usize {
     let Some((first, rest)) = blocks.split_first() else { return 0 };
     let first = first.summary();
     let (mut changes, mut bytes) = (first.changes(), first.plain_bytes());
@@ -56,7 +56,7 @@ pub fn fitting(blocks: &[Block]) -> usize {
     1 + rest.iter().take_while(fits).count()
 }
 
-/// One compressed block of consecutive `blocks` of an instance, which must be [`fitting`].
+/// One compressed block of consecutive `blocks` of an instance, which must fit in one.
 pub fn compress(blocks: &[Block]) -> Result<Block> {
     join(blocks, Lsn::ZERO, Effort::Compress)
 }

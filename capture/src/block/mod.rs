@@ -6,7 +6,7 @@
 //!
 //! Open and sealed blocks have one layout and differ only in how hard their encoder tried, so
 //! queries read both alike. A [`BlockBuilder`] makes small plain blocks from the log,
-//! [`join_small`] keeps their number down, [`compress`] seals them, and a [`BlockReader`] decodes
+//! `join_small` keeps their number down, [`compress`] seals them, and a [`BlockReader`] decodes
 //! just the columns and changes asked for. docs/format.md gives the bytes.
 
 mod builder;
@@ -23,7 +23,8 @@ mod tests;
 
 pub use builder::BlockBuilder;
 pub use handle::Block;
-pub use join::{compress, fitting, join_small};
+pub use join::compress;
+pub(crate) use join::{fitting, join_small};
 pub use layout::BlockSummary;
 pub use reader::BlockReader;
 pub use selection::{Image, Selection};

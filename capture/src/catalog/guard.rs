@@ -5,7 +5,7 @@ use std::sync::Weak;
 use rowtide_engine::{Alter, Column, Ddl, DdlGuard, Table, Transaction, Type};
 
 use super::ddl_history::{self, DdlRecord};
-use super::enable::{check_column_count, check_column_name};
+use super::definition::{check_column_count, check_column_name};
 use super::{Instance, is_tracked, same_name};
 use crate::capture::{Capture, Core};
 use crate::consumer::Holds;

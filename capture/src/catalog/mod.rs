@@ -6,11 +6,13 @@
 mod column_list;
 mod database;
 mod ddl_history;
+mod definition;
 mod enable;
 mod filegroup;
 mod guard;
 mod instance;
 mod job;
+mod job_settings;
 mod narrowing;
 mod options;
 
@@ -29,7 +31,8 @@ pub use ddl_history::DdlEvent;
 pub use enable::Enabled;
 pub use filegroup::filegroups;
 pub use instance::{CapturedColumn, Instance, convert_forward, is_tracked};
-pub use job::{Job, JobChanges, JobKind, JobSetting, JobSettings, jobs};
+pub use job::{Job, JobKind, jobs};
+pub use job_settings::{JobChanges, JobSetting, JobSettings};
 pub use options::{CaptureOptions, NetChanges, Retention};
 
 pub(crate) use database::{DatabaseRecord, LaneId};

@@ -7,6 +7,7 @@
 //! LSNs and times are distances back from the page's last commit, each in as many bytes as the
 //! first needs. So a look-up searches them where they lie, and decodes nothing.
 
+use std::hint::select_unpredictable;
 use std::iter::repeat_n;
 use std::path::Path;
 use std::sync::Arc;
@@ -22,6 +23,9 @@ use crate::codec::{Input, Output, zstd};
 
 /// Far above a page with one commit of the largest origin.
 const MAX_DETAIL_BYTES: usize = 64 << 20;
+
+/// The commits on either side of some point, where there are any.
+pub(super) type Neighbours = (Option<Stamp>, Option<Stamp>);
 
 /// What a page says of its commits besides their stamps.
 #[derive(Archive, Serialize, Deserialize)]
@@ -69,22 +73,24 @@ impl<'a> Distances<'a> {
         distances.for_each(|distance| out.extend_from_slice(&distance.to_le_bytes()[..width]));
     }
 
+    #[inline]
     fn parse(input: &mut Input<'a>, len: usize) -> Option<Self> {
         let width = input.byte().ok().map(usize::from).filter(|width| (1..=8).contains(width))?;
         let bytes = input.0;
-        input.bytes(len.checked_mul(width)?).ok().map(|_| Self { width, bytes })
+        input.bytes(len.checked_mul(width)?).ok()?;
+        (input.0.len() >= size_of::<u64>()).then_some(Self { width, bytes })
     }
 
     #[inline]
-    fn get(&self, index: usize) -> Option<u64> {
-        let word = self.bytes.get(index * self.width..)?.first_chunk()?;
-        Some(u64::from_le_bytes(*word) & u64::MAX >> (64 - 8 * self.width))
+    fn get(&self, index: usize) -> u64 {
+        let word = self.bytes.get(index * self.width..).and_then(<[u8]>::first_chunk);
+        word.map_or(0, |word| u64::from_le_bytes(*word)) & u64::MAX >> (64 - 8 * self.width)
     }
 }
 
-/// An encoded page. Each method gives `None` if it is malformed.
+/// An encoded page.
 pub(super) struct CommitColumns<'a> {
-    pub(super) len: usize,
+    len: usize,
     last: Stamp,
     lsns: Distances<'a>,
     times: Distances<'a>,
@@ -92,6 +98,8 @@ pub(super) struct CommitColumns<'a> {
 }
 
 impl<'a> CommitColumns<'a> {
+    /// `None` if the page is malformed.
+    #[inline]
     pub(super) fn parse(bytes: &'a [u8], last: Stamp) -> Option<Self> {
         let mut input = Input(bytes);
         let len = input.size().ok()?;
@@ -101,12 +109,33 @@ impl<'a> CommitColumns<'a> {
     }
 
     #[inline]
-    pub(super) fn stamp(&self, index: usize) -> Option<Stamp> {
-        let lsn = Lsn::new(self.last.lsn.get().checked_sub(self.lsns.get(index)?)?);
-        let ticks = self.last.time.ticks().checked_sub(self.times.get(index)? as i64)?;
-        Some(Stamp { lsn, time: DateTime::from_ticks(ticks).ok()? })
+    fn stamp(&self, index: usize) -> Stamp {
+        let lsn = Lsn::new(self.last.lsn.get().saturating_sub(self.lsns.get(index)));
+        Stamp {
+            lsn,
+            time: self
+                .last
+                .time
+                .saturating_add_ticks((self.times.get(index) as i64).wrapping_neg()),
+        }
     }
 
+    /// Its last commit that is early, and its first that is not.
+    pub(super) fn split(&self, is_early: impl Fn(Stamp) -> bool) -> Neighbours {
+        // Where a search goes next cannot be predicted, so it does not branch.
+        let (mut early, mut unknown) = (0, self.len);
+        while unknown > 0 {
+            let half = unknown.div_ceil(2);
+            early += select_unpredictable(is_early(self.stamp(early + half - 1)), half, 0);
+            unknown -= half;
+        }
+        (
+            early.checked_sub(1).map(|at| self.stamp(at)),
+            (early < self.len).then(|| self.stamp(early)),
+        )
+    }
+
+    /// `None` if the page is malformed.
     pub(super) fn commits(&self, path: &Path) -> Option<Vec<Commit>> {
         let details = zstd::decompress(self.details, MAX_DETAIL_BYTES)?;
         let Details { operations, duration_ticks, origins, instances } =
@@ -117,7 +146,7 @@ impl<'a> CommitColumns<'a> {
         let mut instances =
             instances.into_iter().flat_map(|(count, ids)| repeat_n(Arc::from(ids), count as usize));
         let commit = |index: usize| {
-            let stamp = self.stamp(index)?;
+            let stamp = self.stamp(index);
             let began = stamp.time.ticks().checked_sub(*duration_ticks.get(index)?)?;
             Some(Commit {
                 stamp,

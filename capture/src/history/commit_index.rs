@@ -8,7 +8,7 @@ use arc_swap::ArcSwapOption;
 use rowtide_engine::types::DateTime;
 use rowtide_engine::{Lsn, Stamp};
 
-use super::commit_page::Neighbours;
+use super::commit_columns::Neighbours;
 use super::{Commit, CommitPage, History, Summary};
 use crate::error::Result;
 use crate::pipeline::LanePlan;

@@ -8,15 +8,12 @@ use rkyv::{Archive, Deserialize, Serialize};
 use rowtide_engine::env::SealedFile;
 use rowtide_engine::{Error, Lsn, Result, Stamp};
 
-use super::commit_columns::{self, CommitColumns};
+use super::commit_columns::{self, CommitColumns, Neighbours};
 use super::{Commit, Page, Summary};
 
 /// Reading a commit decodes its whole page, so pages are small: about 250 plain commits.
 const PAGE_WEIGHT: usize = 16 << 10;
 const IN_MEMORY: &str = "the commit index in memory";
-
-/// The commits on either side of some point, where there are any.
-pub(super) type Neighbours = (Option<Stamp>, Option<Stamp>);
 
 #[derive(Clone, Copy, Debug, Archive, Serialize, Deserialize)]
 pub(crate) struct CommitSummary {
@@ -91,19 +88,7 @@ impl CommitPage {
             let (early, late) = commits.split_at(commits.partition_point(|c| is_early(c.stamp)));
             return Ok((early.last().map(|c| c.stamp), late.first().map(|c| c.stamp)));
         }
-        self.decode(|columns| {
-            // Where a search goes next cannot be predicted, so it does not branch.
-            let (mut early, mut unknown) = (0, columns.len);
-            while unknown > 0 {
-                let half = unknown.div_ceil(2);
-                let is_beyond = is_early(columns.stamp(early + half - 1)?);
-                early += std::hint::select_unpredictable(is_beyond, half, 0);
-                unknown -= half;
-            }
-            let stamp =
-                |index: Option<usize>| index.map_or(Some(None), |at| columns.stamp(at).map(Some));
-            stamp(early.checked_sub(1)).zip(stamp(Some(early).filter(|&at| at < columns.len)))
-        })
+        self.decode(|columns| Some(columns.split(is_early)))
     }
 
     /// What `read` makes of a page that is not plain; its `None` means damage.
