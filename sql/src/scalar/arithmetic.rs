@@ -4,9 +4,7 @@ use rowtide::types::{Date, DateTime, Decimal, Kind, Truncation, Type, Value, cas
 
 use super::exact::{self, division_by_zero, fit_decimal, fit_float, fit_integer};
 use super::function::{Signature, check_size};
-use super::typing::{
-    counts_days, higher, is_number, is_string, is_temporal, length_as, padded, varying,
-};
+use super::typing::{counts_days, higher, is_number, is_string, is_temporal, padded, varying};
 use super::{ExprType, Function};
 use crate::syntax::ast::BinaryOp;
 use crate::{Error, Result};
@@ -116,7 +114,7 @@ fn concatenation(call: Signature<'_>) -> Result<Function> {
     let (left, right) = (call.ty(0), call.ty(1));
     let family = higher(left, right);
     let length =
-        length_as(family, left).zip(length_as(family, right)).map(|(left, right)| left + right);
+        left.length_as(family).zip(right.length_as(family)).map(|(left, right)| left + right);
     let is_fixed =
         left.is_padded() && right.is_padded() && left.is_national() == right.is_national();
     let ty = if is_fixed { padded(family, length) } else { varying(family, length) };

@@ -7,7 +7,7 @@ use rowtide::types::{
     DateOrder, Kind, Truncation, Type, Value, ValueError, cast, cast_text_to_time,
 };
 
-use super::typing::{counts_days, is_number, is_string, is_temporal, length_as, precedence};
+use super::typing::{counts_days, is_number, is_string, is_temporal, precedence};
 use super::{Context, ExprType, xml};
 use crate::{Error, Result};
 
@@ -150,9 +150,6 @@ fn holds_unchanged(from: Type, to: Type) -> bool {
             scale == same && precision <= wider
         }
         _ if matches!(to.kind(), Kind::Int | Kind::Float) => precedence(from) <= precedence(to),
-        _ if !is_string(to) || to.is_padded() => false,
-        _ => to
-            .length()
-            .is_none_or(|limit| length_as(to, from).is_some_and(|length| length <= limit)),
+        _ => is_string(to) && to.has_room_for(from),
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rowtide::types::{Collation, Kind, Type, Value};
 
-use super::typing::{is_opaque, length_as, varying};
+use super::typing::{is_opaque, varying};
 use super::{Context, Conversion, ExprType};
 use crate::{Error, Result};
 
@@ -151,7 +151,7 @@ impl<'s> Signature<'s> {
         (0..self.types.len()).try_for_each(|position| self.text(position).map(drop))?;
         let national = self.types.iter().any(|argument| argument.ty.is_national());
         let family = if national { Type::Text } else { Type::VarCharMax };
-        Ok(varying(family, length_as(family, self.ty(0))))
+        Ok(varying(family, self.ty(0).length_as(family)))
     }
 
     /// The collation under which the text arguments meet.

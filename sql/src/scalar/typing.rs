@@ -141,19 +141,12 @@ pub(crate) fn common_type(branches: &[ExprType]) -> Result<ExprType> {
 fn common_string(family: Type, branches: impl Iterator<Item = ExprType>) -> (Type, Option<u16>) {
     let longer = |a: Option<usize>, b: Option<usize>| Some(a?.max(b?));
     let (room, width) = branches.fold((Some(0), Some(0)), |(room, width), branch| {
-        (longer(room, length_as(family, branch.ty)), longer(width, branch.width()))
+        (longer(room, branch.ty.length_as(family)), longer(width, branch.width()))
     });
     if width.is_some() && width == room {
         return (padded(family, width), None);
     }
     (holding(family, room), width.map(|width| width as u16))
-}
-
-/// The length that a type of `family` needs for every value of `ty`: a character of `varchar` may
-/// take two units of `nvarchar`.
-pub(super) fn length_as(family: Type, ty: Type) -> Option<usize> {
-    let doubles = family.is_national() && ty.kind() == Kind::Text && !ty.is_national();
-    ty.length().map(|length| if doubles { 2 * length } else { length })
 }
 
 /// `ty`, with room for the values of `other`, whose precedence is no higher.

@@ -11,7 +11,7 @@ use super::{Definition, MANY};
 use crate::scalar::Function;
 use crate::scalar::arithmetic::cut;
 use crate::scalar::function::{Arguments, Signature, check_size};
-use crate::scalar::typing::{is_opaque, length_as, varying};
+use crate::scalar::typing::{is_opaque, varying};
 use crate::{Error, Result};
 
 pub(super) const FUNCTIONS: &[Definition] = &[
@@ -141,7 +141,7 @@ fn substring(mut call: Signature<'_>) -> Result<Function> {
 fn stuff(mut call: Signature<'_>) -> Result<Function> {
     let (text, inserted) = (call.text(0)?, call.text(3)?);
     let family = if inserted.is_national() { inserted } else { text };
-    let ty = varying(family, [text, inserted].into_iter().map(|ty| length_as(family, ty)).sum());
+    let ty = varying(family, [text, inserted].into_iter().map(|ty| ty.length_as(family)).sum());
     call.coerce(1, Type::BigInt)?;
     call.coerce(2, Type::BigInt)?;
     let function = call.returns(ty, move |a| {
@@ -206,7 +206,7 @@ fn space(mut call: Signature<'_>) -> Result<Function> {
 fn concat(mut call: Signature<'_>, first: usize) -> Result<Function> {
     (0..call.types.len()).try_for_each(|position| call.open_legacy_text(position))?;
     let family = call.texts()?;
-    let lengths = call.types.iter().map(|argument| length_as(family, argument.ty));
+    let lengths = call.types.iter().map(|argument| argument.ty.length_as(family));
     let separators = family.length().unwrap_or(0) * first * call.types.len();
     let ty = varying(family, lengths.sum::<Option<usize>>().map(|sum| sum + separators));
     let function = call.returns(ty, move |a| {
