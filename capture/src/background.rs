@@ -17,20 +17,33 @@ const GATHER: Duration = Duration::from_millis(10);
 /// The pause before the first look at the schedule, and after a job has failed.
 const RETRY: Duration = Duration::from_secs(60);
 
-type Routine = fn(&Capture);
+/// Starts the first thread. Both end once the handle is closing and that one is unparked.
+pub(crate) fn start(capture: Capture) -> Result<JoinHandle<()>> {
+    named("rowtide-capture").spawn(move || run(&capture)).map_err(Error::Thread)
+}
 
-/// Starts the threads, which end once the handle is closing and they are unparked.
-pub(crate) fn start(capture: &Capture, threads: &mut Vec<JoinHandle<()>>) -> Result<()> {
-    for (name, routine) in [("rowtide-capture", scan as Routine), ("rowtide-archive", keep)] {
-        let capture = capture.unowned();
-        threads.push(
-            thread::Builder::new()
-                .name(name.to_owned())
-                .spawn(move || routine(&capture))
-                .map_err(Error::Thread)?,
-        );
+fn named(name: &str) -> thread::Builder {
+    thread::Builder::new().name(name.to_owned())
+}
+
+fn run(capture: &Capture) {
+    // A store that is opened for one query is closed before it needs more.
+    gather(capture);
+    if capture.is_closing() {
+        return;
     }
-    Ok(())
+    thread::scope(|scope| {
+        if let Err(error) = named("rowtide-archive").spawn_scoped(scope, || keep(capture)) {
+            capture.pipeline().fail(Error::Thread(error));
+        }
+        scan(capture);
+    });
+}
+
+fn gather(capture: &Capture) {
+    if !capture.pipeline().has_backlog() {
+        thread::park_timeout(GATHER);
+    }
 }
 
 /// Follows the log. It ends at an error, which the pipeline has on record.
@@ -42,9 +55,7 @@ fn scan(capture: &Capture) {
         match log.watermark().poll_past(seen, &waker) {
             Poll::Pending => thread::park(),
             Poll::Ready(Wait::Passed) => {
-                if !pipeline.has_backlog() {
-                    thread::park_timeout(GATHER);
-                }
+                gather(capture);
                 let Ok(reached) = pipeline.catch_up(Scope::All) else { return };
                 seen = reached.position.get();
             }
@@ -58,9 +69,6 @@ fn keep(capture: &Capture) {
     let pipeline = capture.pipeline();
     let mut seen = 0;
     let mut due = Instant::now() + RETRY;
-    if pipeline.confirm().is_err() {
-        return;
-    }
     while pipeline.checkpoints.wait_past(seen, Some(due)) != Wait::Closed && !capture.is_closing() {
         seen = pipeline.checkpoints.get();
         if pipeline.store_pending().is_err() {

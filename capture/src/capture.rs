@@ -34,8 +34,7 @@ pub(crate) struct Core {
 
 struct Owner {
     core: Arc<Core>,
-    /// `None` once closed.
-    threads: Mutex<Option<Vec<JoinHandle<()>>>>,
+    thread: Mutex<Option<JoinHandle<()>>>,
 }
 
 impl fmt::Debug for Capture {
@@ -50,14 +49,13 @@ impl Capture {
     pub fn open(engine: Engine) -> Result<Self> {
         let (opened, pipeline) = (engine.now(), Pipeline::open(engine)?);
         let core = Arc::new(Core { pipeline, opened, is_closing: AtomicBool::new(false) });
-        let owner =
-            Arc::new(Owner { core: Arc::clone(&core), threads: Mutex::new(Some(Vec::new())) });
+        let owner = Arc::new(Owner { core: Arc::clone(&core), thread: Mutex::new(None) });
         let capture = Self { owner: Some(Arc::clone(&owner)), core };
         if !capture.pipeline().is_read_only() {
             capture.engine().set_ddl_guard(Arc::new(Guard(Arc::downgrade(&capture.core))));
             capture.run_missed_jobs();
             if capture.engine().options().background == Background::Threads {
-                background::start(&capture, owner.threads.lock().get_or_insert_default())?;
+                *owner.thread.lock() = Some(background::start(capture.unowned())?);
             }
         }
         Ok(capture)
@@ -129,17 +127,19 @@ impl Capture {
 impl Owner {
     fn close(&self) -> Result<()> {
         let pipeline = &self.core.pipeline;
-        let mut open = self.threads.lock();
-        let Some(threads) = open.take() else { return pipeline.health() };
-        self.core.is_closing.store(true, Ordering::Release);
+        // Held throughout, so that a second caller waits for the first.
+        let mut thread = self.thread.lock();
+        if self.core.is_closing.swap(true, Ordering::Release) {
+            return pipeline.health();
+        }
         pipeline.checkpoints.close();
-        for thread in threads {
+        if let Some(thread) = thread.take() {
             thread.thread().unpark();
             if thread.join().is_err() {
                 tracing::error!("a capture thread panicked");
             }
         }
-        let flushed = if pipeline.is_read_only() { Ok(()) } else { pipeline.flush() };
+        let flushed = if pipeline.is_read_only() { Ok(()) } else { pipeline.save() };
         pipeline.shut();
         flushed
     }

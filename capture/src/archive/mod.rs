@@ -18,7 +18,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use rowtide_engine::env::Directory;
 use rowtide_engine::log::{Log, LogPosition};
-use rowtide_engine::{Access, Background, Engine, Error, ObjectId};
+use rowtide_engine::{Access, Engine, Error, ObjectId};
 
 pub(crate) use backup::ChangeFiles;
 pub(crate) use checkpoint::Checkpoint;
@@ -67,8 +67,7 @@ impl Archive {
         let (progress, stored) = self.adopt(manifest)?;
         self.unconfirmed = Some(progress.oldest_needed());
         let orphans = self.orphans()?;
-        let has_thread = engine.options().background == Background::Threads;
-        if self.generation == 0 || !orphans.is_empty() || !has_thread {
+        if self.generation == 0 || !orphans.is_empty() {
             self.confirm(&engine.log())?;
             orphans.iter().for_each(|(directory, name)| directory.discard(name));
         }
@@ -76,7 +75,7 @@ impl Archive {
     }
 
     /// Makes durable what the last writer may have died over, and releases the log behind it. It
-    /// must come before a checkpoint; reads need not wait for it.
+    /// comes before any file is written or removed, so an opening that only reads syncs nothing.
     pub(crate) fn confirm(&mut self, log: &Log) -> Result<()> {
         if let Some(needed) = self.unconfirmed.filter(|_| !self.is_shut) {
             self.folders.create(None)?;

@@ -210,8 +210,14 @@ impl Pipeline {
         Ok(taken)
     }
 
-    /// Captures everything, and stores it.
+    /// Captures everything, stores it, and releases the log behind it.
     pub(crate) fn flush(&self) -> Result<()> {
+        self.save()?;
+        self.write_files(|| self.archive.take().confirm(&self.log))
+    }
+
+    /// Captures everything, and stores what is new. With nothing new, it touches no file.
+    pub(crate) fn save(&self) -> Result<()> {
         self.catch_up(Scope::All)?;
         if self.is_read_only() {
             return Ok(());
@@ -221,12 +227,7 @@ impl Pipeline {
             self.cut(&mut scanner)?;
         }
         drop(scanner);
-        self.store_pending().and_then(|()| self.confirm())
-    }
-
-    /// Does the syncs that opening put off.
-    pub(crate) fn confirm(&self) -> Result<()> {
-        self.write_files(|| self.archive.take().confirm(&self.log))
+        self.store_pending()
     }
 
     fn write_files(&self, write: impl FnOnce() -> Result<()>) -> Result<()> {
@@ -288,7 +289,7 @@ impl Pipeline {
     }
 
     /// Records an error that capture cannot go on from. Writes stop too, or the log would grow for good.
-    fn fail(&self, error: Error) -> Arc<Error> {
+    pub(crate) fn fail(&self, error: Error) -> Arc<Error> {
         self.note_error(None, &error);
         let error = Arc::new(error);
         if !self.is_read_only() {
