@@ -3,6 +3,9 @@
 //! It is rewritten after each sync of the log, before any commit is acknowledged, and is not
 //! itself synced: it is never ahead of the log, and behind it only after a power cut. A live writer
 //! holds a lock on it, which says that it is current.
+//!
+//! It also says whether the last writer left anything unsynced. That can be stale only after a power
+//! cut, and then nothing is.
 
 use std::time::Duration;
 
@@ -17,6 +20,16 @@ const NAME: &str = "durable";
 const READER_PATIENCE: Duration = Duration::from_secs(60);
 /// A read that overlaps the writer's may be torn; so many in a row are not chance.
 const READ_ATTEMPTS: usize = 8;
+
+/// How the writer that published a position ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Ending {
+    /// It is still at work, or it died or failed.
+    #[default]
+    Unknown,
+    /// It closed the store, and had synced all that it changed.
+    Clean,
+}
 
 #[derive(Debug)]
 pub(crate) struct Beacon {
@@ -38,7 +51,11 @@ impl Beacon {
 
     /// The published position; `None` if a crash or damage has left none.
     pub(crate) fn read(&self) -> Result<Option<LogPosition>> {
-        let mut bytes = [0; FileKind::FRAME_BYTES + 16];
+        Ok(self.read_with_ending()?.map(|(position, _)| position))
+    }
+
+    pub(crate) fn read_with_ending(&self) -> Result<Option<(LogPosition, Ending)>> {
+        let mut bytes = [0; FileKind::FRAME_BYTES + 24];
         for _ in 0..READ_ATTEMPTS {
             self.file.read_at(&mut bytes, 0)?;
             let mut fields = match KIND.unframe(&bytes, self.file.path()) {
@@ -46,16 +63,16 @@ impl Beacon {
                 payload => Fields(payload?),
             };
             let is_ours = fields.u64() == Some(self.store_id);
-            return Ok(fields.u64().filter(|_| is_ours).map(LogPosition));
+            let position = fields.u64().filter(|_| is_ours).map(LogPosition);
+            let ending = if fields.u64() == Some(1) { Ending::Clean } else { Ending::Unknown };
+            return Ok(position.map(|position| (position, ending)));
         }
         Ok(None)
     }
 
-    pub(crate) fn publish(&self, position: LogPosition) -> Result<()> {
-        self.file.write_at(
-            &KIND.frame([self.store_id.to_le_bytes(), position.0.to_le_bytes()].as_flattened()),
-            0,
-        )
+    pub(crate) fn publish(&self, position: LogPosition, ending: Ending) -> Result<()> {
+        let words = [self.store_id, position.0, (ending == Ending::Clean).into()];
+        self.file.write_at(&KIND.frame(words.map(u64::to_le_bytes).as_flattened()), 0)
     }
 
     /// Says, until this is dropped, that a writer keeps the position current.

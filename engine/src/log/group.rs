@@ -1,8 +1,13 @@
-//! Group commit: the first waiter writes and syncs for everyone queued, with no added delay.
+//! Group commit: the first waiter writes and syncs for everyone queued.
 //!
 //! While one group is being written the next one gathers. Each has a condition variable of its own,
 //! so that the end of a group wakes its own members and one leader for the next, and nobody else.
+//! A group that [`Pace`] holds open is written by the commit that fills it, or else by the one
+//! waiter who keeps the time.
 
+use std::time::Instant;
+
+use super::pace::Pace;
 use crate::lsn::Lsn;
 use crate::sync::atomic::{AtomicU64, Ordering};
 use crate::sync::{Condvar, Mutex, thread};
@@ -27,6 +32,9 @@ struct State<T> {
     parity: usize,
     /// How many threads sleep on each condition variable; with none, no system call is made.
     sleepers: [usize; 2],
+    /// Whether a waiter keeps the time for the group that gathers.
+    is_timed: bool,
+    pace: Pace,
     failure: Option<String>,
 }
 
@@ -38,6 +46,8 @@ impl<T> GroupCommit<T> {
             writing: None,
             parity: 0,
             sleepers: [0; 2],
+            is_timed: false,
+            pace: Pace::default(),
             failure: None,
         };
         Self {
@@ -79,18 +89,29 @@ impl<T> GroupCommit<T> {
                 state = self.state.lock();
                 continue;
             }
-            let Some(writing) = state.writing else { break };
-            let mine = state.parity ^ usize::from(lsn <= writing);
+            let timeout = match (state.writing, state.pace.patience(state.gathering.len())) {
+                (None, None) => break,
+                (None, patience) if !std::mem::replace(&mut state.is_timed, true) => patience,
+                _ => None,
+            };
+            let mine = state.parity ^ usize::from(state.writing >= Some(lsn));
             state.sleepers[mine] += 1;
-            state = self.wake[mine].wait(state);
+            state = match timeout {
+                Some(timeout) => self.wake[mine].doze(&self.state, state, timeout),
+                None => self.wake[mine].wait(state),
+            };
             state.sleepers[mine] -= 1;
+            if timeout.is_some() && state.writing.is_none() && !self.is_durable(lsn) {
+                state.pace.missed();
+            }
         }
         let group = std::mem::take(&mut state.gathering);
         state.writing = Some(state.gathered);
-        state.parity ^= 1;
+        (state.parity, state.is_timed) = (state.parity ^ 1, false);
         drop(state);
 
-        let mut lead = Lead { commits: self, outcome: None };
+        let mut lead =
+            Lead { commits: self, size: group.len(), start: Instant::now(), outcome: None };
         lead.outcome.insert(write(group)).clone()
     }
 
@@ -102,6 +123,8 @@ impl<T> GroupCommit<T> {
 /// Ends a group when dropped, so that even a panic leaves nobody waiting.
 struct Lead<'a, T> {
     commits: &'a GroupCommit<T>,
+    size: usize,
+    start: Instant,
     outcome: Option<Result<(), String>>,
 }
 
@@ -114,6 +137,8 @@ impl<T> Drop for Lead<'_, T> {
             (Some(Err(cause)), _) => state.failure = Some(cause),
             _ => state.failure = Some("a thread panicked while writing the log".to_owned()),
         }
+        let commits = self.size + state.gathering.len();
+        state.pace.written(commits, self.start.elapsed());
         let (next, sleepers, failed) = (state.parity, state.sleepers, state.failure.is_some());
         drop(state);
         if failed {

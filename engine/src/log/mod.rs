@@ -11,6 +11,7 @@ mod files;
 mod fragments;
 mod group;
 mod operation;
+mod pace;
 mod reader;
 mod record;
 mod staged;
@@ -24,7 +25,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use arc_swap::ArcSwap;
 use rkyv::{Archive, Deserialize, Serialize};
 
-pub(crate) use beacon::Beacon;
+pub(crate) use beacon::{Beacon, Ending};
 pub(crate) use files::LogFiles;
 pub(crate) use fragments::Fragments;
 pub(crate) use group::GroupCommit;

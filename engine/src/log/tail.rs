@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::files::{LogFile, LogFiles};
 use super::record::{HEADER_BYTES, Header, Record, damaged, is_intact};
-use super::{LogPosition, LogReader};
+use super::{Ending, LogPosition, LogReader};
 use crate::env::OpenMode;
 use crate::error::{Error, Result};
 
@@ -29,8 +29,12 @@ pub(crate) fn find_end(files: &Arc<LogFiles>, known: LogPosition) -> Result<LogP
 pub(crate) fn repair_tail(
     files: &Arc<LogFiles>,
     known: LogPosition,
+    ending: Ending,
 ) -> Result<(LogFile, LogPosition)> {
     let file = last_file(files, known, OpenMode::Write)?;
+    if ending == Ending::Clean && file.physical_end()? == known {
+        return Ok((file, known));
+    }
     let mut trusted = known.max(file.start);
     let end = scan(files, &file, trusted)?;
     // After a failed sync the cache may hold pages that the disk lacks, and believe them clean.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::files::{LogFile, LogFiles};
 use super::record::{Closing, Header, Kind, Numbering};
-use super::{Beacon, Fragments, LogPosition, StagedFile};
+use super::{Beacon, Ending, Fragments, LogPosition, StagedFile};
 use crate::error::Result;
 
 /// Records are gathered up to this size before they are written.
@@ -44,7 +44,7 @@ impl LogWriter {
         file: LogFile,
         end: LogPosition,
     ) -> Result<Self> {
-        beacon.publish(end)?;
+        beacon.publish(end, Ending::Unknown)?;
         beacon.light()?;
         Ok(Self {
             files,
@@ -97,7 +97,7 @@ impl LogWriter {
         }
         self.file.file.sync()?;
         self.synced = self.written;
-        self.beacon.publish(self.synced)?;
+        self.beacon.publish(self.synced, Ending::Unknown)?;
         if self.synced.bytes_since(self.file.start) >= self.files.file_bytes {
             self.start_new_file()?;
         }
@@ -113,9 +113,12 @@ impl LogWriter {
         Ok(())
     }
 
-    /// Gives back the space that was kept for later commits.
+    /// Gives back the space that was kept for later commits. All else must have been synced.
     pub(crate) fn close(self) -> Result<()> {
-        self.file.file.set_len(self.file.offset_of(self.synced))
+        if self.file_len > self.file.offset_of(self.synced) {
+            self.file.file.set_len(self.file.offset_of(self.synced))?;
+        }
+        self.beacon.publish(self.synced, Ending::Clean)
     }
 
     fn add_record(&mut self, header: Header, payload: &[&[u8]]) -> Result<()> {

@@ -15,7 +15,7 @@ use super::view::Head;
 use super::{Counters, Engine};
 use crate::env::{Directory, Lock, OpenMode};
 use crate::error::{Error, Result};
-use crate::log::{Beacon, Durable, LogFiles, LogPosition};
+use crate::log::{Beacon, Durable, Ending, LogFiles, LogPosition};
 use crate::lsm::{Run, Segment};
 use crate::lsn::Lsn;
 
@@ -104,6 +104,6 @@ impl Engine {
             .try_for_each(|earlier_attempt| directory.remove(earlier_attempt))?;
         let copy = LogFiles::new(directory, self.store_id(), 0);
         self.log().reader(from).copy_to(&copy, end.position)?;
-        Beacon::for_writer(target, self.store_id())?.publish(end.position)
+        Beacon::for_writer(target, self.store_id())?.publish(end.position, Ending::Unknown)
     }
 }

@@ -77,7 +77,7 @@ impl Engine {
         let core = Core { tables, role, options, query_memory, ddl_guard, row_rules };
         let engine = Self(Arc::new(Handle(Arc::new(core))));
         if engine.core().writing().is_ok() {
-            Maintenance::start(&engine.0.0)?;
+            Maintenance::attach(&engine.0.0)?;
         }
         Ok(engine)
     }

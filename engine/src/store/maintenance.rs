@@ -4,7 +4,7 @@
 //! memtables wait for the flusher; and the flusher stops only while a compaction is due.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -33,6 +33,8 @@ pub(super) struct Maintenance {
     /// Held while jobs are run inline.
     queue: Mutex<Receiver<FlushJob>>,
     threads: Mutex<Vec<JoinHandle<()>>>,
+    /// The store, until its threads start.
+    unstarted: Mutex<Weak<Core>>,
     /// The LSN of the last flush of this opening.
     flushed: Watermark,
     compactions: Watermark,
@@ -50,16 +52,27 @@ impl Maintenance {
             jobs: Mutex::new(Some(jobs)),
             queue: Mutex::new(queue),
             threads,
+            unstarted: Mutex::default(),
             flushed,
             compactions,
         }
     }
 
-    pub(super) fn start(core: &Arc<Core>) -> Result<()> {
-        let maintenance = &core.writing()?.writer.maintenance;
-        if maintenance.background == Background::Inline {
+    /// Readies the threads. They start when there is first work, which a brief opening never has.
+    pub(super) fn attach(core: &Arc<Core>) -> Result<()> {
+        let Writing { tables, writer } = core.writing()?;
+        if writer.maintenance.background == Background::Inline {
             return Ok(());
         }
+        if tables.is_compaction_due() {
+            return Self::start(core);
+        }
+        *writer.maintenance.unstarted.lock() = Arc::downgrade(core);
+        Ok(())
+    }
+
+    fn start(core: &Arc<Core>) -> Result<()> {
+        let maintenance = &core.writing()?.writer.maintenance;
         let spawn = |name: &str, work: Box<dyn FnOnce(Writing<'_>) + Send>| {
             let shared = Arc::clone(core);
             let thread = std::thread::Builder::new()
@@ -93,6 +106,12 @@ impl Maintenance {
 
     /// Queues a flush. The caller holds the sequencer, which keeps the jobs in order.
     pub(super) fn submit(&self, job: FlushJob) {
+        if let Some(core) = std::mem::take(&mut *self.unstarted.lock()).upgrade()
+            && let Err(error) = Self::start(&core)
+        {
+            self.jobs.lock().take();
+            core.writing().iter().for_each(|writing| writing.writer.fail(error.to_string()));
+        }
         if let Some(jobs) = &*self.jobs.lock() {
             let _the_receiver_lives_as_long = jobs.send(job);
         }

@@ -16,7 +16,7 @@ use super::writer::Writer;
 use crate::env::{Directory, Lock, OpenMode};
 use crate::error::{Error, Result};
 use crate::log::{
-    Beacon, Durable, Log, LogFiles, LogPosition, LogReader, LogWriter, Numbering, Record,
+    Beacon, Durable, Ending, Log, LogFiles, LogPosition, LogReader, LogWriter, Numbering, Record,
     repair_tail,
 };
 use crate::lsm::{Probe, SegmentFiles};
@@ -30,10 +30,11 @@ const REPLAY_RUN_BYTES: usize = 1 << 20;
 
 /// Takes the writer's lock, creates the store if that is wanted, and recovers it.
 pub(super) fn open_for_writing(root: &Directory, options: &Options) -> Result<(Tables, Writer)> {
-    if options.access == Access::Create {
+    if !root.list()?.iter().any(|name| name == manifest::NAME) {
+        if options.access != Access::Create {
+            return Err(missing_manifest(root));
+        }
         root.create()?;
-    } else if !root.list()?.iter().any(|name| name == manifest::NAME) {
-        return Err(missing_manifest(root));
     }
     // The lock file is never removed: another writer may be waiting on it.
     let lock = root.open(LOCK_NAME, OpenMode::Write)?;
@@ -44,17 +45,21 @@ pub(super) fn open_for_writing(root: &Directory, options: &Options) -> Result<(T
         Some(manifest) => manifest,
         None => create(root, options)?,
     };
-    // The last writer may have died between a rename and its sync, and we are about to rely on it.
-    root.sync()?;
-    root.child(LOG_DIRECTORY).sync()?;
+    let beacon = Beacon::for_writer(root, manifest.store_id)?;
+    let (published, ending) = beacon.read_with_ending()?.unwrap_or_default();
+    if ending == Ending::Clean {
+        beacon.publish(published, Ending::Unknown)?;
+    } else {
+        // The last writer may have died between a rename and its sync, which we will rely on.
+        root.sync()?;
+        root.child(LOG_DIRECTORY).sync()?;
+    }
 
     let epoch = options.clock.nonce();
     let (tables, mut sequencer) =
         load(root, manifest, root.child(TABLES_DIRECTORY), epoch, options)?;
     let files = tables.log.files();
-    let beacon = Beacon::for_writer(root, tables.store_id)?;
-    let (file, end) =
-        repair_tail(files, beacon.read()?.unwrap_or_default().max(sequencer.head.position))?;
+    let (file, end) = repair_tail(files, published.max(sequencer.head.position), ending)?;
     tables.remove_orphans()?;
     let mut reader = tables.log.reader(sequencer.head.position);
     replay(&tables, &mut sequencer, &mut reader, end, |job, head| {

@@ -101,6 +101,12 @@ impl Tables {
         Ok(())
     }
 
+    pub(super) fn is_compaction_due(&self) -> bool {
+        let view = self.views.durable();
+        let (runs, catalog) = (&view.tree.runs, Arc::clone(&self.checkpoint.lock().catalog));
+        runs_to_merge(runs).is_some() || dead_segment(runs, &catalog).is_some()
+    }
+
     /// Does one merge, and returns whether there was one to do.
     pub(super) fn compact(&self, extent: Extent) -> Result<bool> {
         let _one_at_a_time = self.compacting.lock();

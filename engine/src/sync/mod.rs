@@ -60,6 +60,21 @@ impl Condvar {
         self.0.wait_timeout(guard, timeout).unwrap_or_else(PoisonError::into_inner).0
     }
 
+    /// As [`wait_timeout`](Self::wait_timeout), for a caller who relies on the time running out.
+    /// loom has no clock, so there it runs out at once.
+    pub(crate) fn doze<'a, T>(
+        &self,
+        mutex: &'a Mutex<T>,
+        guard: MutexGuard<'a, T>,
+        timeout: Duration,
+    ) -> MutexGuard<'a, T> {
+        if cfg!(loom) {
+            drop(guard);
+            return mutex.lock();
+        }
+        self.wait_timeout(guard, timeout)
+    }
+
     /// Wakes one waiter.
     pub fn notify_one(&self) {
         self.0.notify_one();

@@ -9,6 +9,7 @@ mod batch;
 mod ddl;
 mod foreign_key;
 mod generate;
+mod held;
 mod hooks;
 mod input;
 mod read_set;

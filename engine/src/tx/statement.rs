@@ -4,10 +4,10 @@
 //! held back until then, and logged as a delete and an insert, all the deletes first. In any other
 //! order `SET id = id + 1` would end a key's history with a delete, and net changes would lose it.
 
-use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::foreign_key::References;
+use super::held::{Held, HeldChange};
 use super::rows::RowRef;
 use super::snapshot::{check_count, row_key};
 use super::table_writer::TableWriter;
@@ -81,14 +81,6 @@ impl std::ops::AddAssign for Counts {
     }
 }
 
-/// A change held back until the statement's end. An empty row is none.
-#[derive(Debug)]
-struct Held {
-    key: Vec<u8>,
-    before: Vec<u8>,
-    after: Vec<u8>,
-}
-
 /// A statement's memory.
 #[derive(Debug, Default)]
 pub(super) struct Workspace {
@@ -100,9 +92,7 @@ pub(super) struct Workspace {
     spare: Vec<u8>,
     /// For each column, where its assignment is among those in hand.
     assigned: Vec<Option<u16>>,
-    held: Vec<Held>,
-    /// The place in `held` of each row, by the key that the statement knows it under.
-    held_by_key: HashMap<Vec<u8>, usize>,
+    held: Held,
     pub(super) references: References,
 }
 
@@ -316,11 +306,11 @@ impl Statement<'_> {
     /// Fetches the before-image of the row aimed at, and returns its key's hash if there is one.
     #[inline]
     pub(super) fn load(&mut self) -> Result<Option<u64>> {
-        let Workspace { key, before, held, held_by_key, .. } = &mut *self.work;
+        let Workspace { key, before, held, .. } = &mut *self.work;
         let probe = Probe::new(key);
         before.clear();
-        let stored = match held_by_key.get(&**key) {
-            Some(&place) => &held[place].after,
+        let stored = match held.get(&probe)? {
+            Some(after) => after,
             None => self.tx.stored(&probe)?,
         };
         if stored.is_empty() {
@@ -341,7 +331,7 @@ impl Statement<'_> {
     /// Inserts the after-image in hand.
     #[inline]
     pub(super) fn add_built(&mut self, on_clash: OnClash) -> Result<()> {
-        let (table, Workspace { key, after, spare, held, held_by_key, references, .. }) =
+        let (table, Workspace { key, after, spare, held, references, .. }) =
             (self.table, &mut *self.work);
         let row = table.view(after)?;
         self.tx.key_for(table, row, key);
@@ -355,11 +345,8 @@ impl Statement<'_> {
             }
             Some(index) if on_clash == OnClash::Fail => Err(writer.duplicate(index, row)),
             Some(index) => {
-                if index.kind != IndexKind::PrimaryKey {
-                    held_by_key.entry(key.clone()).or_insert(held.len());
-                }
-                held.push(Held { key: key.clone(), before: Vec::new(), after: after.clone() });
-                Ok(())
+                let is_own = index.kind != IndexKind::PrimaryKey && held.get(&probe)?.is_none();
+                held.add(is_own.then_some(key), (&[], after), self.tx.engine.spill())
             }
         }
     }
@@ -423,7 +410,7 @@ impl Statement<'_> {
     /// Takes the row in hand from its before-image to its after-image.
     #[inline]
     pub(super) fn change(&mut self, hash: u64) -> Result<()> {
-        let (table, Workspace { key, before, after, spare, held, held_by_key, references, .. }) =
+        let (table, Workspace { key, before, after, spare, held, references, .. }) =
             (self.table, &mut *self.work);
         let always = self.options.split == Split::Always;
         if before == after && !always {
@@ -433,33 +420,27 @@ impl Statement<'_> {
         }
         self.counts.updated += 1;
         let (old, new) = (table.view(before)?, table.view(after)?);
-        if let Some(&place) = held_by_key.get(&**key) {
-            held[place].after.clone_from(after);
-        } else if always || movement(table, old, new) != Movement::None {
-            held_by_key.insert(key.clone(), held.len());
-            held.push(Held { key: key.clone(), before: before.clone(), after: after.clone() });
-        } else {
-            TableWriter { tx: self.tx, table, entry_key: spare }.update(
-                &Probe::with_hash(key, hash),
-                old,
-                new,
-            )?;
-            references.child_written(self.tx, table, key, Some(old), new)?;
+        let (probe, spill) = (Probe::with_hash(key, hash), self.tx.engine.spill());
+        if held.amend(&probe, after, spill)? {
+            return Ok(());
         }
-        Ok(())
+        if always || movement(table, old, new) != Movement::None {
+            return held.add(Some(key), (before, after), spill);
+        }
+        TableWriter { tx: self.tx, table, entry_key: spare }.update(&probe, old, new)?;
+        references.child_written(self.tx, table, key, Some(old), new)
     }
 
     /// Deletes the row in hand.
     #[inline]
     pub(super) fn remove(&mut self, hash: u64) -> Result<()> {
-        let (table, Workspace { key, before, spare, held, held_by_key, references, .. }) =
+        let (table, Workspace { key, before, spare, held, references, .. }) =
             (self.table, &mut *self.work);
         self.counts.deleted += 1;
-        if let Some(&place) = held_by_key.get(&**key) {
-            held[place].after.clear();
-        } else {
+        let probe = Probe::with_hash(key, hash);
+        if !held.amend(&probe, &[], self.tx.engine.spill())? {
             TableWriter { tx: self.tx, table, entry_key: spare }
-                .delete(&Probe::with_hash(key, hash), table.view(before)?)?;
+                .delete(&probe, table.view(before)?)?;
             references.parent_changed(table, before, &[]);
         }
         Ok(())
@@ -474,15 +455,18 @@ impl Statement<'_> {
     }
 
     fn write_held(&mut self) -> Result<()> {
-        let (table, Workspace { key: new_key, spare, held, held_by_key, references, .. }) =
+        let (table, Workspace { key: new_key, spare, held, references, .. }) =
             (self.table, &mut *self.work);
         let Counts { inserted, updated, deleted, unchanged } = self.counts;
         let single_row = inserted + updated + deleted + unchanged == 1;
         let held = std::mem::take(held);
-        *held_by_key = HashMap::new();
         let mut writer = TableWriter { tx: self.tx, table, entry_key: spare };
 
-        for Held { key, before, after } in held.iter().filter(|held| !held.before.is_empty()) {
+        let mut stays_in_place = false;
+        held.visit(|HeldChange { key, before, after }| {
+            if before.is_empty() {
+                return Ok(());
+            }
             references.parent_changed(table, before, after);
             let old = table.view(before)?;
             if single_row && self.options.split == Split::WhenMoved {
@@ -491,18 +475,22 @@ impl Statement<'_> {
                     if let Some(index) = writer.index_clash(key, new)? {
                         return Err(writer.duplicate(index, new));
                     }
+                    stays_in_place = true;
                     writer.update(&Probe::new(key), old, new)?;
                     return references.child_written(writer.tx, table, key, Some(old), new);
                 }
             }
-            writer.delete(&Probe::new(key), old)?;
-        }
-        for Held { key, before, after } in held.iter().filter(|held| !held.after.is_empty()) {
+            writer.delete(&Probe::new(key), old)
+        })?;
+        held.visit(|HeldChange { key, before, after }| {
+            if after.is_empty() || stays_in_place {
+                return Ok(());
+            }
             let new = table.view(after)?;
             if table.row_keys().parts.is_empty() {
-                new_key.clone_from(key)
+                key.clone_into(new_key);
             } else {
-                table.row_keys().of_row(new, new_key)
+                table.row_keys().of_row(new, new_key);
             }
             let probe = Probe::new(new_key);
             if let Some(index) = writer.clash(&probe, new)? {
@@ -515,8 +503,7 @@ impl Statement<'_> {
                 OperationKind::Insert
             };
             writer.insert(Change::Row(kind), &probe, new)?;
-            references.child_written(writer.tx, table, new_key, old, new)?;
-        }
-        Ok(())
+            references.child_written(writer.tx, table, new_key, old, new)
+        })
     }
 }

@@ -88,7 +88,19 @@ impl Chunk {
         direction: Direction,
         sources: &mut Vec<Source<'a>>,
     ) {
-        self.sorted.scan(self.encoded(), 0, range, direction, sources);
+        if !self.ascends() {
+            return self.sorted.scan(self.encoded(), 0, range, direction, sources);
+        }
+        let rank =
+            |bound: &[u8]| self.offsets.partition_point(|&offset| self.key_at(offset) < bound);
+        let within = self.offsets.get(rank(&range.start)..rank(&range.end)).unwrap_or_default();
+        let entries =
+            within.iter().map(|&offset| Ok(entry(self.encoded().operation(offset as usize).0)));
+        match direction {
+            _ if within.is_empty() => {}
+            Direction::Forward => sources.push(Box::new(entries)),
+            Direction::Backward => sources.push(Box::new(entries.rev())),
+        }
     }
 
     /// What was last written under this key; empty if it was removed.

@@ -33,6 +33,7 @@ pub(crate) struct WriteSet {
 }
 
 impl WriteSet {
+    #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.newest.len() == 0 && !self.has_spilled()
     }
