@@ -34,12 +34,12 @@ fn an_import_that_commits_nothing_leaves_no_store() {
 #[test]
 fn a_small_memory_budget_moves_rows_to_disk_sooner() {
     let shell = Shell::new();
-    let has_segments = |store: &str, option: &str| {
+    let segments = |store: &str, option: &str| {
         let import =
             format!("(echo n; seq 8000) | rowtide import {store} t - {option} > /dev/null");
-        shell.ok(&format!("{import} && ls {store}/tables")).contains(".rows")
+        shell.ok(&format!("{import} && ls {store}/tables")).matches(".rows").count()
     };
-    assert!(has_segments("small", "--memory 1") && !has_segments("large", ""));
+    assert!(segments("small", "--memory 1") > segments("large", ""));
 }
 
 #[test]

@@ -233,10 +233,10 @@ impl Table {
         self.column_position(column).ok_or_else(|| self.definition().no_column(column))
     }
 
-    /// Opens a row of the newest schema version.
-    #[inline]
-    pub(crate) fn view<'a>(&'a self, row: &'a [u8]) -> Result<RowView<'a>> {
-        self.schema().layout().view(row).map_err(|error| self.bad_row(error))
+    /// Opens a row that was built for this revision, or that [`append_current`](Self::append_current) gave.
+    #[inline(always)]
+    pub(crate) fn view<'a>(&'a self, row: &'a [u8]) -> RowView<'a> {
+        self.schema().layout().reopen(row)
     }
 
     /// Appends a stored row to `out`, in the newest schema version.
@@ -253,7 +253,9 @@ impl Table {
                     .and_then(|row| upgrade.apply(row, self.schema().layout(), out));
                 upgraded.map_err(|error| self.bad_row(error))
             }
-            _ => self.view(row).map(|_| out.extend_from_slice(row)),
+            _ => (self.schema().layout().view(row))
+                .map(|_| out.extend_from_slice(row))
+                .map_err(|error| self.bad_row(error)),
         }
     }
 

@@ -48,13 +48,15 @@ pub struct SealedWriter {
 impl SealedWriter {
     /// Starts the file `name`. Its checksums hold only for a reader who gives the same `id`.
     pub fn create(directory: &Directory, name: &str, kind: FileKind, id: u64) -> Result<Self> {
+        let mut buffer = Vec::with_capacity(WRITE_BYTES);
+        buffer.extend(kind.header());
         Ok(Self {
             file: directory.open(name, OpenMode::Create)?,
             directory: directory.clone(),
             unfinished: Some(name.to_owned()),
             id,
             written: 0,
-            buffer: kind.header(),
+            buffer,
             checksums: Vec::new(),
         })
     }

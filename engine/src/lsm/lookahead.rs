@@ -47,7 +47,7 @@ struct Place {
 type Sought<'a> = (Probe<'a>, usize);
 
 impl Lookahead {
-    pub(crate) fn clear(&mut self) {
+    fn clear(&mut self) {
         self.keys.clear();
         self.wanted.clear();
         self.next = 0;
@@ -58,12 +58,13 @@ impl Lookahead {
         self.next + 1 >= self.wanted.len()
     }
 
-    /// Starts again, with each key that `next` sets until it gives `None`.
+    /// Starts again, with each key that `next` sets until it gives `None`. Returns whether any
+    /// had to be sought, and did not simply lie outside every level.
     pub(crate) fn locate(
         &mut self,
         (tree, lsn): (&Tree, Lsn),
         mut next: impl FnMut(&mut Vec<u8>) -> Option<()>,
-    ) {
+    ) -> bool {
         self.clear();
         let mut key = Vec::new();
         while self.wanted.len() < MAX_KEYS && next(&mut key).is_some() {
@@ -71,11 +72,10 @@ impl Lookahead {
             self.keys.extend_from_slice(&key);
             self.wanted.push(Wanted { hash, key: start..self.keys.len(), place: None });
         }
-        if self.try_levels(tree, lsn).is_err() {
-            // The look-ups will meet the damage, and report it.
-            self.clear();
-        }
+        // The look-ups will meet any damage, and report it.
+        let was_sought = self.try_levels(tree, lsn).inspect_err(|_| self.clear()).unwrap_or(false);
         (0..ENTRIES_AHEAD).for_each(|index| self.prefetch(tree, index));
+        was_sought
     }
 
     /// The key's value, empty if it has none; `None` if it is not among the next.
@@ -116,10 +116,11 @@ impl Lookahead {
         }
     }
 
-    fn try_levels(&mut self, tree: &Tree, lsn: Lsn) -> Result<()> {
+    fn try_levels(&mut self, tree: &Tree, lsn: Lsn) -> Result<bool> {
         let Self { keys, wanted, .. } = self;
         let probe = |wanted: &Wanted| Probe::with_hash(&keys[wanted.key.clone()], wanted.hash);
         let mut sought: Vec<Sought<'_>> = wanted.iter().map(probe).zip(0..).collect();
+        let mut was_sought = false;
         for (number, level) in tree.levels(lsn) {
             let mut found = |index: usize, segment: usize, offset: usize| {
                 let [level, segment, offset] = [number, segment, offset].map(|at| at as u32);
@@ -127,6 +128,7 @@ impl Lookahead {
             };
             match level {
                 Level::Memory(memtable) => {
+                    was_sought = true;
                     for block in sought.chunks(BLOCK_KEYS) {
                         block.iter().for_each(|(probe, _)| memtable.prefetch_slot(probe.hash));
                         for (probe, index) in block {
@@ -134,21 +136,22 @@ impl Lookahead {
                         }
                     }
                 }
-                Level::Disk(run) => try_run(run, &sought, found)?,
+                Level::Disk(run) => was_sought |= try_run(run, &sought, found)?,
             }
             sought.retain(|&(_, index)| wanted[index].place.is_none());
         }
-        Ok(())
+        Ok(was_sought)
     }
 }
 
 /// Calls `found` with the place in `wanted`, the segment and the offset of each likely entry.
+/// Returns whether any key lay within a segment.
 fn try_run(
     run: &Run,
     sought: &[Sought<'_>],
     mut found: impl FnMut(usize, usize, usize),
-) -> Result<()> {
-    let mut likely = Vec::with_capacity(BLOCK_KEYS);
+) -> Result<bool> {
+    let (mut likely, mut was_sought) = (Vec::with_capacity(BLOCK_KEYS), false);
     for block in sought.chunks(BLOCK_KEYS) {
         for (probe, index) in block {
             if let Some(segment) = run.segment_for(probe) {
@@ -156,6 +159,7 @@ fn try_run(
                 likely.push((probe.hash, *index, segment));
             }
         }
+        was_sought |= !likely.is_empty();
         let mut kept = 0;
         for at in 0..likely.len() {
             let (hash, _, segment) = likely[at];
@@ -168,5 +172,5 @@ fn try_run(
             run.segments[segment].guess(hash)?.inspect(|&offset| found(index, segment, offset));
         }
     }
-    Ok(())
+    Ok(was_sought)
 }

@@ -95,21 +95,32 @@ impl ArenaWriter {
         // SAFETY: the bytes are in the mapping, as just checked, and nobody else can reach them yet.
         fill(unsafe { slice::from_raw_parts_mut(self.arena.buffer().add(offset), len) });
         self.arena.len.store(offset + len, Ordering::Release);
+        prefetch_room(self.arena.bytes(), len);
         offset
     }
 }
 
-/// Starts loading the cache line of `items[index]`, if there is such an item.
+/// Starts loading the cache line of `items[index]`, which need not exist.
 #[inline]
 pub(super) fn prefetch<T>(items: &[T], index: usize) {
+    let _address = items.as_ptr().wrapping_add(index);
     #[cfg(target_arch = "x86_64")]
-    if let Some(item) = items.get(index) {
+    {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 processor has SSE, and a prefetch has no effect but on the cache.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(item).cast()) }
+        // SAFETY: every x86-64 processor has SSE, and a prefetch of any address has no effect but
+        // on the cache.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(_address.cast()) }
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (items, index);
+}
+
+/// Starts loading the memory that later appends to `buffer` will fill, as far as one of `len` did.
+/// A store that misses the cache holds up every load that has to wait for an earlier store.
+#[inline]
+pub(crate) fn prefetch_room(buffer: &[u8], len: usize) {
+    const AHEAD_BYTES: usize = 2048;
+    for line in (0..len.min(AHEAD_BYTES / 4)).step_by(64) {
+        prefetch(buffer, buffer.len() + AHEAD_BYTES - line);
+    }
 }
 
 /// Starts loading as much from `offset` on as a typical entry takes.

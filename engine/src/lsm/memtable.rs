@@ -11,8 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::key::{KeyRange, Probe};
-pub(crate) use super::memory::Pages;
-use super::memory::{Arena, ArenaWriter, prefetch, prefetch_entry};
+use super::memory::{Arena, ArenaWriter, Pages, prefetch, prefetch_entry};
 use super::merge::{Direction, Entry, Source};
 use super::slot::{self, ALIGNMENT, Slot};
 use super::sorted::{KeyedBuffer, SortedView};
@@ -98,6 +97,11 @@ impl<'a> KeyedBuffer<'a> for Visible<'a> {
 }
 
 impl Memtable {
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.arena.bytes().len() == FIRST_OFFSET
+    }
+
     /// The value that the key had at `lsn`, if this memtable knows.
     #[inline]
     pub(crate) fn get(&self, probe: &Probe<'_>, lsn: Lsn) -> Option<&[u8]> {

@@ -76,11 +76,11 @@ impl Tree {
         Merge::new(sources, range, direction)
     }
 
-    /// The levels that hold any commit up to `lsn`, newest first, with their numbers.
+    /// The levels that may hold an entry as of `lsn`, newest first, with their numbers.
     #[inline]
     pub(super) fn levels(&self, lsn: Lsn) -> impl Iterator<Item = (usize, Level<'_>)> {
         let later = self.unflushed.iter().take_while(|layer| match layer {
-            Layer::Memory(memtable) => memtable.base >= lsn,
+            Layer::Memory(memtable) => memtable.base >= lsn || memtable.is_empty(),
             Layer::Spilled { commit, .. } => *commit > lsn,
         });
         (later.count()..self.unflushed.len() + self.runs.len()).map(|at| (at, self.level(at)))

@@ -93,8 +93,8 @@ impl Engine {
     pub fn fence_time(&self, time: DateTime) -> Result<Lsn> {
         if let Ok(writing) = self.core().writing() {
             let floor = time.saturating_add_ticks(DATETIME_STEP);
-            let ahead = floor.ticks() - self.now().ticks();
-            if floor > self.durable_view().head.stamp.time {
+            if floor > writing.tables.views.durable_time() {
+                let ahead = floor.ticks() - self.now().ticks();
                 if ahead <= 2 * DATETIME_STEP {
                     // Waiting for the clock keeps commit times from running ahead of it.
                     std::thread::sleep(Duration::from_nanos(ahead.max(0).unsigned_abs() * 100));

@@ -140,7 +140,7 @@ impl Engine {
 
     /// The time in UTC, but never earlier than an acknowledged commit's.
     pub fn now(&self) -> DateTime {
-        self.options().clock.now().max(self.durable_view().head.stamp.time)
+        self.options().clock.now().max(self.core().tables.views.durable_time())
     }
 
     /// If it is open read-only, catches up with the writer. Snapshots and the log then show it.

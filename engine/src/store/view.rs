@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::log::LogPosition;
 use crate::lsm::{Direction, Entry, KeyRange, Layer, Merge, Probe, Source, Tree};
 use crate::lsn::{Lsn, Stamp};
+use crate::types::DateTime;
 
 /// All that follows from the log up to one commit, but for the rows.
 #[derive(Clone, Debug)]
@@ -89,6 +90,11 @@ impl Views {
 
     pub(super) fn durable(&self) -> Arc<View> {
         self.durable.load_full()
+    }
+
+    /// The time of the last durable commit.
+    pub(super) fn durable_time(&self) -> DateTime {
+        self.durable.load().head.stamp.time
     }
 
     /// Moves the latest view to `head`, with `layers` on top of its tree.

@@ -140,7 +140,7 @@ impl Transaction {
                     &mut values,
                     &mut bytes,
                 )?;
-                writer.rewrite(&Probe::new(row.key), row.view(), table.view(&bytes)?)
+                writer.rewrite(&Probe::new(row.key), row.view(), table.view(&bytes))
             })?;
         } else if fill.is_null() && !column.nullable {
             self.for_each_row(&table, &table, |_, _| Err(null_not_allowed(&table, position)))?;

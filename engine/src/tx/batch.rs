@@ -11,6 +11,8 @@ use crate::types::arrow::ColumnReader;
 
 /// So many rows' look-ups are prefetched at a time: enough to meet each page of a filter repeatedly.
 const PREFETCH_ROWS: usize = 4096;
+/// So many come first, to see whether the tree could have them at all.
+const TRIAL_ROWS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
@@ -76,17 +78,19 @@ impl Statement<'_> {
         let (mut values, mut key, mut cell) =
             (vec![Value::Null; readers.len()], Vec::new(), Vec::new());
 
-        for start in (0..batch.num_rows()).step_by(PREFETCH_ROWS) {
-            let rows = start..batch.num_rows().min(start + PREFETCH_ROWS);
-            if !keys.parts.is_empty() {
+        let (mut rows, mut is_worth_prefetching) = (0..0, !keys.parts.is_empty());
+        while rows.end < batch.num_rows() {
+            let count = if rows.is_empty() { TRIAL_ROWS } else { PREFETCH_ROWS };
+            rows = rows.end..batch.num_rows().min(rows.end + count);
+            if is_worth_prefetching {
                 let mut rows = rows.clone();
-                self.tx.prefetch_keys(|bytes| {
+                is_worth_prefetching = self.tx.prefetch_keys(|bytes| {
                     key_of(rows.next()?, &mut key);
                     let _reported_when_written = keys.of_values(&key, bytes, &mut cell);
                     Some(())
                 });
             }
-            for row in rows {
+            for row in rows.clone() {
                 let written = self.guarded(|statement| {
                     for (column, (value, reader)) in values.iter_mut().zip(&readers).enumerate() {
                         if let Some(reader) = reader {

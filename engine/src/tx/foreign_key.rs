@@ -121,7 +121,7 @@ impl Transaction {
             {
                 row.clear();
                 table.append_current(stored, &mut row)?;
-                self.check_child(&table, key, table.view(&row)?, &mut work.references.parent_key)?;
+                self.check_child(&table, key, table.view(&row), &mut work.references.parent_key)?;
             }
         }
         Ok(())
@@ -139,10 +139,10 @@ impl Transaction {
         let parent_keys = parent.index_keys(key.parent_index)?;
         let (mut gone, mut gone_cells) = (HashMap::new(), Vec::new());
         for (before, after) in changes {
-            let Some(old) = cells(parent, parent.view(before)?, &key.parent_columns) else {
+            let Some(old) = cells(parent, parent.view(before), &key.parent_columns) else {
                 continue;
             };
-            let after = (!after.is_empty()).then(|| parent.view(after)).transpose()?;
+            let after = (!after.is_empty()).then(|| parent.view(after));
             let new = after.and_then(|after| cells(parent, after, &key.parent_columns));
             let old_key = key_of(parent_keys, &old);
             if new.is_none_or(|new| key_of(parent_keys, &new) != old_key)

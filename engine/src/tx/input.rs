@@ -103,7 +103,7 @@ impl Statement<'_> {
             }
             let Some(hash) = statement.take_up(row)? else { return Ok(false) };
             let work = &mut *statement.work;
-            rebuild(table, table.view(&work.before)?, columns, input, &mut work.after)?;
+            rebuild(table, table.view(&work.before), columns, input, &mut work.after)?;
             statement.change(hash).map(|()| true)
         })
     }
@@ -123,7 +123,8 @@ impl Statement<'_> {
         }
         let Some(current) = row.current else { return self.load() };
         debug_assert!(self.load()?.is_some() && self.work.before == current, "the row is stale");
-        current.clone_into(&mut self.work.before);
+        self.work.before.clear();
+        self.table.append_current(current, &mut self.work.before)?;
         Ok(Some(Probe::hash(row.locator)))
     }
 }

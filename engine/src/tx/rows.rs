@@ -7,7 +7,7 @@ use arrow_array::{RecordBatch, RecordBatchOptions};
 
 use crate::catalog::Table;
 use crate::error::Result;
-use crate::types::arrow::ColumnBuilder;
+use crate::types::arrow::array_of;
 use crate::types::{RowView, Value};
 
 /// A borrowed row. Columns are numbered from 0; a number past the last one panics.
@@ -22,11 +22,7 @@ impl<'a> RowRef<'a> {
     /// `row` has already been opened once as a row of `table`.
     #[inline]
     pub(super) fn new(table: &'a Table, key: &'a [u8], row: &'a [u8]) -> Self {
-        Self {
-            table,
-            key,
-            view: table.view(row).expect("the row was checked when it was read or built"),
-        }
+        Self { table, key, view: table.view(row) }
     }
 
     /// The value of one column.
@@ -145,8 +141,8 @@ pub struct Rows {
 }
 
 impl Rows {
-    pub(super) fn new(table: Table) -> Self {
-        Self { table, bytes: Vec::new(), starts: Vec::new() }
+    pub(super) fn with_capacity(table: Table, bytes: usize) -> Self {
+        Self { table, bytes: Vec::with_capacity(bytes), starts: Vec::new() }
     }
 
     #[inline]
@@ -190,10 +186,8 @@ impl Rows {
         let (mut fields, mut arrays) = (Vec::new(), Vec::new());
         for &position in columns {
             let column = &self.table.columns()[position];
-            let mut builder = ColumnBuilder::new(column.ty, views.len());
-            let built = views.iter().try_for_each(|view| builder.push_cell(view.cell(position)));
-            built.map_err(|error| self.table.bad_value(position, error))?;
-            let array = builder.finish();
+            let array = array_of(column.ty, views.iter().map(|view| view.cell(position)))
+                .map_err(|error| self.table.bad_value(position, error))?;
             fields.push(
                 column.ty.arrow_field(&column.name, column.nullable || array.null_count() > 0),
             );

@@ -108,6 +108,8 @@ pub struct Cursor {
     /// What is left, in the space of the rows or of an index.
     range: KeyRange,
     through_index: bool,
+    /// What a row of the next page is likely to take at most, on average.
+    row_bytes: usize,
     direction: Direction,
 }
 
@@ -117,6 +119,7 @@ impl Cursor {
         Self {
             table: table.clone(),
             range,
+            row_bytes: 0,
             through_index: keys.space != table.row_keys().space,
             direction: Direction::Forward,
         }
@@ -192,7 +195,9 @@ impl Snapshot {
     }
 
     fn read_page(&self, cursor: &mut Cursor, max_rows: usize) -> Result<(Rows, KeyRange)> {
-        let (mut rows, mut row_key) = (Rows::new(cursor.table.clone()), Vec::new());
+        let capacity = cursor.row_bytes.saturating_mul(max_rows).min(PAGE_BYTES);
+        let (mut rows, mut row_key) =
+            (Rows::with_capacity(cursor.table.clone(), capacity), Vec::new());
         let mut fill = || {
             for entry in self.merge(&cursor.range, cursor.direction)?.live() {
                 let entry = entry?;
@@ -210,6 +215,7 @@ impl Snapshot {
         };
         let last: Result<_> = fill();
         let covered = cursor.advance(last.as_ref().ok().copied().flatten());
+        cursor.row_bytes = rows.bytes() / rows.len().max(1) * 9 / 8;
         last.map(|_| (rows, covered))
     }
 }

@@ -131,12 +131,12 @@ impl Snapshot {
         });
     }
 
-    /// Prefetches each key that `next` sets, until it gives `None`.
-    pub(super) fn prefetch_keys(&self, next: impl FnMut(&mut Vec<u8>) -> Option<()>) {
-        if let Some(mut keys) = self.prefetched.keys.try_lock() {
-            keys.locate((&self.view.tree, self.lsn()), next);
+    /// Prefetches each key that `next` sets, until it gives `None`. Returns whether that spares work.
+    pub(super) fn prefetch_keys(&self, next: impl FnMut(&mut Vec<u8>) -> Option<()>) -> bool {
+        self.prefetched.keys.try_lock().is_some_and(|mut keys| {
             self.prefetched.has_more.store(true, Ordering::Relaxed);
-        }
+            keys.locate((&self.view.tree, self.lsn()), next)
+        })
     }
 
     /// The table as this snapshot's catalog defines it.

@@ -333,7 +333,7 @@ impl Statement<'_> {
     pub(super) fn add_built(&mut self, on_clash: OnClash) -> Result<()> {
         let (table, Workspace { key, after, spare, held, references, .. }) =
             (self.table, &mut *self.work);
-        let row = table.view(after)?;
+        let row = table.view(after);
         self.tx.key_for(table, row, key);
         self.counts.inserted += 1;
         let (probe, mut writer) =
@@ -370,10 +370,10 @@ impl Statement<'_> {
         }
         let Some(hash) = self.load()? else { return Ok(false) };
         let Workspace { before, after, .. } = &mut *self.work;
-        let old = table.view(before)?;
+        let old = table.view(before);
         self.tx.rebuild_row(table, self.options, old, given, after)?;
         if let Some(row_version) = table.row_version_position() {
-            let new = table.view(after)?;
+            let new = table.view(after);
             if (0..new.len())
                 .all(|column| column == row_version || new.cell(column) == old.cell(column))
             {
@@ -403,7 +403,7 @@ impl Statement<'_> {
         let Workspace { before, after, assigned, .. } = &mut *self.work;
         let value =
             |column: usize| assigned[column].map(|place| &assignments[usize::from(place)].1);
-        self.tx.rebuild_row(table, self.options, table.view(before)?, value, after)?;
+        self.tx.rebuild_row(table, self.options, table.view(before), value, after)?;
         self.change(hash).map(|()| true)
     }
 
@@ -419,7 +419,7 @@ impl Statement<'_> {
             return Ok(());
         }
         self.counts.updated += 1;
-        let (old, new) = (table.view(before)?, table.view(after)?);
+        let (old, new) = (table.view(before), table.view(after));
         let (probe, spill) = (Probe::with_hash(key, hash), self.tx.engine.spill());
         if held.amend(&probe, after, spill)? {
             return Ok(());
@@ -440,7 +440,7 @@ impl Statement<'_> {
         let probe = Probe::with_hash(key, hash);
         if !held.amend(&probe, &[], self.tx.engine.spill())? {
             TableWriter { tx: self.tx, table, entry_key: spare }
-                .delete(&probe, table.view(before)?)?;
+                .delete(&probe, table.view(before))?;
             references.parent_changed(table, before, &[]);
         }
         Ok(())
@@ -468,9 +468,9 @@ impl Statement<'_> {
                 return Ok(());
             }
             references.parent_changed(table, before, after);
-            let old = table.view(before)?;
+            let old = table.view(before);
             if single_row && self.options.split == Split::WhenMoved {
-                let new = table.view(after)?;
+                let new = table.view(after);
                 if movement(table, old, new) < Movement::Identity {
                     if let Some(index) = writer.index_clash(key, new)? {
                         return Err(writer.duplicate(index, new));
@@ -486,7 +486,7 @@ impl Statement<'_> {
             if after.is_empty() || stays_in_place {
                 return Ok(());
             }
-            let new = table.view(after)?;
+            let new = table.view(after);
             if table.row_keys().parts.is_empty() {
                 key.clone_into(new_key);
             } else {
@@ -496,7 +496,7 @@ impl Statement<'_> {
             if let Some(index) = writer.clash(&probe, new)? {
                 return Err(writer.duplicate(index, new));
             }
-            let old = (!before.is_empty()).then(|| table.view(before)).transpose()?;
+            let old = (!before.is_empty()).then(|| table.view(before));
             let kind = if single_row && old.is_some() {
                 OperationKind::MovedInsert
             } else {

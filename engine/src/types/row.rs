@@ -114,6 +114,13 @@ impl RowLayout {
         Ok(RowView { layout: self, row })
     }
 
+    /// Opens a row that [`view`](Self::view) has passed, or that a [`RowWriter`] has made whole.
+    #[inline(always)]
+    pub(crate) fn reopen<'a>(&'a self, row: &'a [u8]) -> RowView<'a> {
+        debug_assert!(self.view(row).is_ok());
+        RowView { layout: self, row }
+    }
+
     /// Starts a row at the end of `out`. It is whole once every column has been pushed, in order.
     #[inline]
     pub fn writer<'a>(&'a self, out: &'a mut Vec<u8>) -> RowWriter<'a> {
@@ -223,7 +230,7 @@ impl RowWriter<'_> {
     }
 
     /// Whether the next column has the type of this one of another row.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn takes_cell_of(&self, row: &RowView<'_>, column: usize) -> bool {
         self.slots[self.column].ty == row.layout.slots[column].ty
     }

@@ -1,13 +1,15 @@
 //! Opening: locks, torn tails, damage, and time.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use rowtide_engine::env::{Clock, Directory, OpenMode};
-use rowtide_engine::{Access, DateTime, Engine, Error, Options, Table, Time, Type};
+use rowtide_engine::log::{LogPosition, Record};
+use rowtide_engine::{Access, DateTime, Engine, Error, Options, Table, Time, Transaction, Type};
 
-use crate::support::{create, open, pairs, rows, tiny, write};
+use crate::support::{begin, create, open, pairs, rows, tiny, write};
 
 const FIRST_LOG: &str = "log/0000000000000000.log";
 
@@ -97,6 +99,40 @@ fn a_reader_replays_a_commit_larger_than_its_memory_and_writes_nothing_to_the_st
     let reader = Engine::open(directory.path(), Options { access: Access::ReadOnly, ..small });
     assert_eq!(rows(&reader.unwrap(), &table), rows(&writer, &table));
     assert!(writer.directory().child("tables").list().unwrap().is_empty());
+}
+
+#[test]
+fn a_large_transaction_joins_the_log_as_a_file_or_leaves_none() {
+    let options = tiny();
+    let (engine, rest) = (open(&options), 400..800);
+    let (table, log) = (create(&engine, pairs("t")), engine.directory().child("log"));
+    let staged = || log.list().unwrap().iter().filter(|name| name.ends_with(".staged")).count();
+    let fill = |tx: &mut Transaction, mut ids: Range<i32>| {
+        ids.try_for_each(|id| tx.insert(&table, (id, id))).unwrap();
+    };
+    let (mut kept, mut dropped) = (begin(&engine), begin(&engine));
+    fill(&mut kept, 0..400);
+    fill(&mut dropped, rest.clone());
+    assert_eq!(staged(), 2);
+    // What a rollback leaves at the file's end must not pass for part of the commit.
+    let savepoint = kept.savepoint();
+    fill(&mut kept, rest);
+    kept.rollback_to(&savepoint).unwrap();
+    kept.commit().unwrap();
+    drop(dropped);
+    assert_eq!(staged(), 0);
+
+    let (mut reader, mut numbers) = (engine.log().reader(LogPosition::new(0)), Vec::new());
+    let end = engine.log().durable();
+    while let Some(run) = reader.next_run(end.position, 1 << 20, Vec::new()).unwrap() {
+        for record in run.records() {
+            if let Record::Rows(rows) = record.unwrap() {
+                assert_eq!(rows.commit(), end.lsn);
+                numbers.extend(rows.operations().map(|row| row.unwrap().number.get()));
+            }
+        }
+    }
+    assert!(numbers.into_iter().eq(end.lsn.get() - 400..end.lsn.get()));
 }
 
 #[test]

@@ -52,6 +52,27 @@ fn moving_keys_logs_all_deletes_before_all_inserts() {
 }
 
 #[test]
+fn moved_rows_that_outgrow_memory_can_still_be_changed_again() {
+    let engine = open(&tiny());
+    let (table, log) = (create(&engine, pairs("t")), engine.directory().child("log"));
+    write(&engine, |tx| (0..600).try_for_each(|id| tx.insert(&table, (id, id)))).unwrap();
+    let kinds = logged(&engine, |tx| {
+        tx.statement(&table, StatementOptions::default(), |statement| {
+            for id in (0..600).rev() {
+                statement.update_key(&[id.into()], &[(0, (id + 1).into())])?;
+            }
+            assert!(log.list()?.iter().any(|name| name.ends_with(".staged")));
+            // The statement still knows each row under its old key.
+            statement.update_key(&[599.into()], &[(1, Value::Null)])?;
+            statement.delete_key(&[300.into()])
+        })
+    });
+    assert_eq!(kinds, [vec![Delete; 600], vec![Insert; 599]].concat());
+    let kept = (0..599).filter(|&id| id != 300).map(|id| format!("{},{id}", id + 1));
+    assert_eq!(rows(&engine, &table), kept.chain(["600,NULL".to_owned()]).collect::<Vec<_>>());
+}
+
+#[test]
 fn a_single_row_is_split_only_when_its_identity_moves() {
     let engine = open(&tiny());
     let table = create(&engine, pairs("t").unique("by_v", ["v"]));

@@ -70,7 +70,13 @@ impl Orders {
             let batch = self.batch(ids);
             self.store.write(|tx| tx.insert_batch(&self.table, &batch))?;
         }
-        Ok(self.store.cdc().catch_up()?)
+        self.settle()
+    }
+
+    /// Waits for capture, and for the flushes and compactions that are due.
+    fn settle(&self) -> Result<()> {
+        self.store.cdc().catch_up()?;
+        Ok(self.store.engine().settle()?)
     }
 
     /// Updates `rows` random rows of as many, and returns the longest that a commit took.
@@ -82,7 +88,7 @@ impl Orders {
             self.store.write(|tx| tx.update_batch(&self.table, &batch))?;
             longest = longest.max(start.elapsed());
         }
-        self.store.cdc().catch_up()?;
+        self.settle()?;
         Ok(longest)
     }
 }

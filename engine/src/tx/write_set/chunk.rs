@@ -6,7 +6,9 @@ use hashbrown::hash_table::Entry as Slot;
 use crate::bytes::Fields;
 use crate::error::Result;
 use crate::log::{Fragments, Operation};
-use crate::lsm::{Direction, Entry, KeyRange, KeyedBuffer, Merge, Probe, SortedView, Source};
+use crate::lsm::{
+    Direction, Entry, KeyRange, KeyedBuffer, Merge, Probe, SortedView, Source, prefetch_room,
+};
 
 #[derive(Debug, Default)]
 pub(super) struct Chunk {
@@ -126,8 +128,10 @@ impl Chunk {
         let shadowed = if ascends { None } else { self.index(operation.key, hash) };
         self.shadowed.push(shadowed);
         self.hashes.push(hash);
-        self.offsets.push(self.fragments.bytes().len() as u32);
+        let offset = self.fragments.bytes().len();
+        self.offsets.push(offset as u32);
         self.fragments.push(operation, ordinal);
+        prefetch_room(self.fragments.bytes(), self.fragments.bytes().len() - offset);
     }
 
     /// Keeps the first `count` operations, and gives the keys of the others.

@@ -119,7 +119,10 @@ impl WriteSet {
         if mark.chunks < self.spilled.chunks() {
             self.newest.truncate(0, &mut undone);
             for later in mark.chunks + 1..self.spilled.chunks() {
-                self.spilled.visit(later, |operation| Ok(undone(operation.key)))?;
+                self.spilled.visit(later, |operation| {
+                    undone(operation.key);
+                    Ok(())
+                })?;
             }
             let mut ordinal = self.spilled.first_ordinal(mark.chunks);
             self.spilled.visit(mark.chunks, |operation| {

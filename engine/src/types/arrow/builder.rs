@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use arrow_array::ArrayRef;
-use arrow_array::builder::{BinaryViewBuilder, StringViewBuilder};
+use arrow_array::builder::{BinaryViewBuilder, LargeBinaryBuilder, StringViewBuilder};
+use arrow_array::{ArrayRef, LargeStringArray, StringViewArray};
 use arrow_buffer::{MutableBuffer, NullBufferBuilder};
 
 use super::fixed::from_whole_cells;
@@ -78,6 +78,25 @@ impl ColumnBuilder {
             Values::Binary(views) => Arc::new(views.finish()),
         }
     }
+}
+
+/// The array of these cells of the type `ty`; `None` is NULL.
+pub(crate) fn array_of<'a>(
+    ty: Type,
+    mut cells: impl ExactSizeIterator<Item = Option<&'a [u8]>>,
+) -> Result<ArrayRef, ValueError> {
+    if ty.kind() != Kind::Text {
+        let mut builder = ColumnBuilder::new(ty, cells.len());
+        cells.try_for_each(|cell| builder.push_cell(cell))?;
+        return Ok(builder.finish());
+    }
+    // Laid end to end, texts are checked in one go, which is several times faster.
+    let mut bytes = LargeBinaryBuilder::with_capacity(cells.len(), 16 * cells.len());
+    bytes.extend(cells);
+    let texts = LargeStringArray::try_from_binary(bytes.finish());
+    Ok(Arc::new(StringViewArray::from(
+        &texts.map_err(|_| ValueError::damaged("text is not UTF-8"))?,
+    )))
 }
 
 impl Values {

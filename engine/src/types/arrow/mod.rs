@@ -20,5 +20,6 @@ mod reader;
 mod schema;
 
 pub use builder::ColumnBuilder;
+pub(crate) use builder::array_of;
 pub use fixed::fixed_array;
 pub use reader::ColumnReader;
