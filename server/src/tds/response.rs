@@ -284,20 +284,26 @@ impl<'a> Response<'a> {
         let readers = batch.columns().iter().map(|column| ColumnReader::new(column));
         let readers = readers.collect::<Result<Vec<_>, _>>().map_err(io::Error::other)?;
         for row in 0..batch.num_rows() {
-            let out = &mut self.outbox.payload;
-            out.push(ROW);
-            for (reader, form) in readers.iter().zip(&self.forms) {
-                form.put_value(&reader.value(row).map_err(io::Error::other)?, out)?;
-            }
-            self.outbox.relieve(self.stream)?;
+            self.row(readers.iter().map(|reader| reader.value(row).map_err(io::Error::other)))?;
         }
         Ok(())
+    }
+
+    #[inline]
+    fn row<'v>(&mut self, values: impl Iterator<Item = io::Result<Value<'v>>>) -> io::Result<()> {
+        let out = &mut self.outbox.payload;
+        out.push(ROW);
+        for (value, form) in values.zip(&self.forms) {
+            form.put_value(&value?, out)?;
+        }
+        self.outbox.relieve(self.stream)
     }
 
     fn put_event(&mut self, event: Event<'_>) -> io::Result<()> {
         match event {
             Event::Columns(columns, _) => self.columns(columns),
             Event::Rows(batch) => self.rows(&batch)?,
+            Event::Row(values) => self.row(values.iter().map(|value| Ok(value.borrowed())))?,
             Event::Done(done) => self.hold(Done {
                 token: if self.call.is_some() || done.nested { DONE_IN_PROCEDURE } else { DONE },
                 status: if done.report { COUNTED } else { 0 },
@@ -334,5 +340,9 @@ impl Sink for Response<'_> {
     fn send(&mut self, event: Event<'_>) -> io::Result<()> {
         self.check()?;
         self.put_event(event).inspect_err(|error| self.broken = Some(error.kind()))
+    }
+
+    fn takes_values(&self) -> bool {
+        true
     }
 }

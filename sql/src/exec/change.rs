@@ -2,13 +2,12 @@
 
 use std::cell::RefCell;
 
-use rowtide::types::{RowView, Value};
+use rowtide::types::Value;
 use rowtide::{Found, Input, OnClash, Statement, Table};
 
 use super::frame::{Frame, bytes_of};
-use super::held::{Buffer, append_value};
 use super::run::Run;
-use super::{Outcome, check_failed};
+use super::{Holder, Outcome, check_failed, value_of};
 use crate::Result;
 use crate::cdc::SizeLimit;
 use crate::plan::{Change, Expr, Origin, Output, Verb, Write};
@@ -17,8 +16,8 @@ use crate::plan::{Change, Expr, Origin, Output, Verb, Write};
 #[derive(Default)]
 pub(super) struct Written {
     pub(super) outcome: Outcome,
-    pub(super) to_client: Option<Buffer>,
-    pub(super) to_table: Option<Buffer>,
+    pub(super) to_client: Option<Holder>,
+    pub(super) to_table: Option<Holder>,
 }
 
 pub(super) struct Writer<'a, 's, 't> {
@@ -71,13 +70,8 @@ impl Writer<'_, '_, '_> {
     fn change_row(&self, run: &Run, change: &Change, frame: &Frame) -> Result<bool> {
         let write = self.write;
         let bytes = |slot| frame.get(slot).as_bytes();
-        let source = match &write.copied {
-            Some((slot, table)) if let Some(row) = bytes(*slot) => {
-                Some(table.schema().layout().view(row)?)
-            }
-            _ => None,
-        };
-        let input = |origin| input(run, origin, source.as_ref(), frame);
+        let source = frame.copied(&write.copied)?;
+        let input = |origin| run.input(origin, source.as_ref(), frame);
         if let Some(limit) = &self.size_limit {
             let may_exceed = source.is_some_and(|row| !limit.admits(row.bytes().len()));
             for (&position, origin) in change.columns.iter().zip(&change.origins) {
@@ -108,8 +102,7 @@ impl Writer<'_, '_, '_> {
         match input {
             Input::Value(value) if limit.admits(bytes_of(value)) => Ok(()),
             _ if self.table.columns()[position].computed.is_some() => Ok(()),
-            Input::Value(value) => limit.check(self.table, position, value),
-            Input::Cell(row, from) => limit.check(self.table, position, &row.value(from)?),
+            _ => limit.check(self.table, position, &value_of(input)?),
         }
     }
 
@@ -122,32 +115,12 @@ impl Writer<'_, '_, '_> {
             }
         }
         frame.set(output.action, verb.name().into());
-        let hold = |items: &[Expr], rows: &mut Option<Buffer>| {
-            let mut row = Vec::new();
-            for item in items {
-                append_value(&run.eval(item, frame)?, &mut row);
-            }
-            rows.get_or_insert_with(|| Buffer::new(run.memory())).push_row(&row)
+        let hold = |items: &[Expr], rows: &mut Option<Holder>| {
+            let rows = rows.get_or_insert_with(|| Holder::new(run.memory()));
+            rows.push(items.iter().map(|item| run.eval(item, frame)))
         };
         let Written { to_client, to_table, .. } = &mut *self.written;
         output.to_client.iter().try_for_each(|items| hold(items, to_client))?;
         output.to_table.iter().try_for_each(|(items, _)| hold(items, to_table))
-    }
-}
-
-/// `source` is the row whose cells are copied, unless an outer join has left it out.
-#[inline(always)]
-fn input<'v>(
-    run: &'v Run,
-    origin: &'v Origin,
-    source: Option<&'v RowView<'v>>,
-    frame: &'v Frame,
-) -> Input<'v> {
-    match (origin, source) {
-        (Origin::Value(leaf), _) => {
-            Input::Value(run.peek(leaf, frame).ok().expect("an origin needs no computing"))
-        }
-        (Origin::Cell(position), Some(row)) => Input::Cell(row, *position),
-        (Origin::Cell(_), None) => Input::Value(&Value::Null),
     }
 }

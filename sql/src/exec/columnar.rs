@@ -19,7 +19,7 @@ use super::eval::satisfies;
 use super::frame::Frame;
 use super::run::{Flow, Halt, Run, finished};
 use super::scan::{Batch, BatchConsumer};
-use crate::plan::{Expr, Node, Op, Slot, Slots, Step};
+use crate::plan::{Expr, Node, Op, Select, Slot, Slots, Step};
 use crate::syntax::ast::CompareOp;
 use crate::{Error, Result};
 
@@ -37,17 +37,17 @@ pub(super) fn suits(mut node: &Node) -> bool {
 }
 
 impl Run<'_> {
-    /// Sends the values of `items` for each row of an operator that [`suits`].
+    /// Sends the rows of a query whose input [`suits`].
     pub(super) fn send_batches(
         &self,
-        node: &Node,
-        items: &[Expr],
+        select: &Select,
         schema: &SchemaRef,
         frame: &mut Frame,
         sink: &mut dyn Sink,
     ) -> Result<u64> {
         let (mut sent, limit) = (0, self.row_limit().unwrap_or(u64::MAX));
-        finished(self.batches(node, frame, &mut |batch, frame| {
+        let items = select.items();
+        finished(self.batches(&select.input, frame, &mut |batch, frame| {
             let batch = batch.slice(0, usize::try_from(limit - sent).unwrap_or(usize::MAX));
             if batch.rows > 0 {
                 let arrays = items

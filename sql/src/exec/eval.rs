@@ -2,11 +2,12 @@
 
 use std::cmp::Ordering;
 
-use rowtide::types::{Collation, Kind, Value};
+use rowtide::Input;
+use rowtide::types::{Collation, Kind, RowView, Value};
 
 use super::frame::{Frame, overwrite};
 use super::run::Run;
-use crate::plan::{Expr, Op, Slot};
+use crate::plan::{Expr, Op, Origin, Slot};
 use crate::scalar::{Function, on_integers, order};
 use crate::syntax::ast::{BinaryOp, CompareOp};
 use crate::{Error, Result};
@@ -39,6 +40,23 @@ impl Run<'_> {
             Expr::Variable(slot) => Ok(self.lookup().host.variable(*slot)),
             Expr::Subject => Ok(frame.get(SUBJECT)),
             Expr::Apply(op, operands) => Err((op, operands)),
+        }
+    }
+
+    /// `source` is the row whose cells are copied, unless an outer join has left it out.
+    #[inline(always)]
+    pub(super) fn input<'v>(
+        &'v self,
+        origin: &'v Origin,
+        source: Option<&'v RowView<'v>>,
+        frame: &'v Frame,
+    ) -> Input<'v> {
+        match (origin, source) {
+            (Origin::Value(leaf), _) => {
+                Input::Value(self.peek(leaf, frame).ok().expect("an origin needs no computing"))
+            }
+            (Origin::Cell(position), Some(row)) => Input::Cell(row, *position),
+            (Origin::Cell(_), None) => Input::Value(&Value::Null),
         }
     }
 
@@ -176,7 +194,7 @@ impl Run<'_> {
                     Error::new(error.number(), format!("Column '{column}': {}", error.text()))
                 })
             }
-            Op::Function(_, function) | Op::Volatile(function) | Op::Like(function, _) => {
+            Op::Function(.., function) | Op::Volatile(function) | Op::Like(function, _) => {
                 self.call(function, operands, frame)
             }
             Op::Chain(steps) => {

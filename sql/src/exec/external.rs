@@ -3,23 +3,10 @@
 use std::ops::Bound;
 
 use arrow_array::RecordBatch;
-use rowtide::types::{Collation, Type, Value};
+use rowtide::types::{Type, Value};
 
-use super::{Catalogs, Host};
+use super::{Catalogs, Host, ResultColumn};
 use crate::Result;
-
-/// A column of a result.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ResultColumn {
-    /// Its name; empty if it has none.
-    pub name: String,
-    /// The type of its values.
-    pub ty: Type,
-    /// Whether it can hold NULL.
-    pub nullable: bool,
-    /// How its text compares.
-    pub collation: Collation,
-}
 
 /// What such code can look at, when a plan is made and when it is run.
 #[derive(Clone, Copy)]

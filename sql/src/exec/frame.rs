@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::mem::take;
 use std::ops::Range;
 
-use rowtide::types::Value;
+use rowtide::types::{RowView, Value};
 
 use super::Direction;
 use super::held::{Values, append_sort_key, append_value};
-use crate::plan::{Key, Shadow, Slot};
+use crate::Result;
+use crate::plan::{Copied, Key, Shadow, Slot};
 use crate::scalar::append_key;
 
 /// The slots of one query. Those that it lacks are found in the frames around it.
@@ -118,6 +119,13 @@ impl<'a> Frame<'a> {
         slots.iter().for_each(|&slot| values.load(self.place(slot)));
     }
 
+    /// The row whose cells are copied, unless an outer join has left it out.
+    #[inline]
+    pub(super) fn copied<'r>(&'r self, copied: &'r Option<Copied>) -> Result<Option<RowView<'r>>> {
+        let Some(Copied { slot, table }) = copied else { return Ok(None) };
+        Ok(self.get(*slot).as_bytes().map(|row| table.schema().layout().view(row)).transpose()?)
+    }
+
     pub(super) fn take_variables(&mut self, shadows: &[Shadow]) -> Vec<(usize, Value<'static>)> {
         shadows.iter().map(|shadow| (shadow.variable, self.take(shadow.slot))).collect()
     }
@@ -142,6 +150,6 @@ pub(super) fn recycle<T, U>(mut list: Vec<T>) -> Vec<U> {
 
 /// The length of a value's text or bytes.
 #[inline]
-pub(super) fn bytes_of(value: &Value<'_>) -> usize {
+pub(crate) fn bytes_of(value: &Value<'_>) -> usize {
     value.as_text().map(str::len).or(value.as_bytes().map(<[u8]>::len)).unwrap_or(0)
 }

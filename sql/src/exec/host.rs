@@ -3,7 +3,6 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use arrow_array::RecordBatch;
 use rowtide::types::{DateTime, Type, Value};
 use rowtide::{Catalog, ObjectId, Snapshot, Store, Transaction};
 
@@ -31,12 +30,6 @@ pub(crate) trait Host {
     /// `SET ROWCOUNT`.
     fn row_limit(&self) -> Option<u64>;
     fn check_cancelled(&self) -> Result<()>;
-}
-
-/// Takes the rows of a result as they are produced. One result may come either way.
-pub(crate) trait Sink {
-    fn row(&mut self, row: &[Value<'_>]) -> Result<()>;
-    fn batch(&mut self, batch: RecordBatch) -> Result<()>;
 }
 
 /// Which engine holds a table.

@@ -15,6 +15,7 @@ mod host;
 mod join;
 mod operators;
 mod ranges;
+mod result;
 mod routine;
 mod rules;
 mod run;
@@ -26,17 +27,18 @@ mod write;
 
 use rowtide::types::{Type, Value};
 
-pub use self::external::ResultColumn;
 pub(crate) use self::external::{
     ContextFunction, Direction, Lookup, Output, Request, VirtualTable,
 };
 use self::frame::Frame;
-use self::held::{Records, Values};
-pub(crate) use self::host::{Access, Catalogs, Home, Homes, Host, Need, Sink, Storage};
+pub(crate) use self::frame::bytes_of;
+pub(crate) use self::host::{Access, Catalogs, Home, Homes, Host, Need, Storage};
+pub use self::result::ResultColumn;
+pub(crate) use self::result::{HeldRows, Holder, Sink, for_each_row, schema_of, value_of};
 pub(crate) use self::rules::{SqlRules, check_failed};
 pub use self::run::Work;
-use self::run::{Halt, Reader, Run, Setting, finished};
-use crate::plan::{Body, Expr, Node, Plan, Program, Slot};
+use self::run::{Reader, Run, Setting};
+use crate::plan::{Body, Expr, Plan, Program, Slot};
 use crate::scalar::Context;
 use crate::{Error, Result};
 
@@ -51,13 +53,15 @@ pub(crate) struct Outcome {
     pub(crate) assigned: Vec<(usize, Value<'static>)>,
     pub(crate) work: Work,
     /// The rows of a write's `OUTPUT`. It may run again, so they wait until it has committed.
-    output: Option<Records>,
+    output: Option<HeldRows>,
 }
 
 impl Outcome {
     pub(crate) fn send_output(&self, sink: &mut dyn Sink) -> Result<()> {
-        let mut rows = self.output.iter().flat_map(Records::rows);
-        rows.try_for_each(|row| sink.row(&Vec::from_iter(Values(row))))
+        self.output
+            .iter()
+            .flat_map(HeldRows::iter)
+            .try_for_each(|row| sink.values(&Vec::from_iter(row)))
     }
 }
 
@@ -77,11 +81,11 @@ impl Plan {
             (Run::new(&setting, readers(&storage)), Frame::new(0..self.program.slots));
         let mut outcome = Outcome::default();
         match &self.body {
-            Body::Query(node, items, schema) if columnar::suits(node) => {
-                outcome.rows = run.send_batches(node, items, schema, &mut frame, sink)?;
-            }
-            Body::Query(node, items, _) => {
-                outcome.rows = run.send_rows(node, items, &mut frame, sink)?
+            Body::Select(select) => {
+                outcome.rows = match self.schema().filter(|_| columnar::suits(&select.input)) {
+                    Some(schema) => run.send_batches(select, schema, &mut frame, sink)?,
+                    None => run.send_rows(select, &mut frame, sink)?,
+                }
             }
             Body::Assign(assign) => {
                 outcome.rows = run.assign(assign, host.row_limit(), &mut frame)?;
@@ -97,7 +101,7 @@ impl Plan {
         &self,
         host: &dyn Host,
         storage: Storage,
-        rows: &[Vec<Value<'static>>],
+        rows: &HeldRows,
         types: &[Type],
         sink: &mut dyn Sink,
     ) -> Result<Outcome> {
@@ -129,30 +133,6 @@ impl Plan {
         }
         let catalogs = self.premises.catalogs.as_ref().map(Option::as_ref);
         Setting { program: &self.program, lookup: Some(Lookup { host, catalogs }), context }
-    }
-}
-
-impl Run<'_> {
-    fn send_rows(
-        &self,
-        node: &Node,
-        items: &[Expr],
-        frame: &mut Frame,
-        sink: &mut dyn Sink,
-    ) -> Result<u64> {
-        let (mut rows, limit, mut spare) =
-            (0, self.row_limit(), Vec::<Value>::with_capacity(items.len()));
-        finished(self.rows(node, frame, &mut |frame| {
-            let mut row = frame::recycle(std::mem::take(&mut spare));
-            for item in items {
-                row.push(self.eval(item, frame)?);
-            }
-            sink.row(&row)?;
-            spare = frame::recycle(row);
-            rows += 1;
-            if Some(rows) == limit { Err(Halt::Enough) } else { Ok(()) }
-        }))?;
-        Ok(rows)
     }
 }
 

@@ -21,9 +21,12 @@ impl Run<'_> {
                     .try_for_each(|(&slot, value)| self.compute(slot, value, frame))?;
                 consumer(frame)
             }),
-            Node::Supplied(slots) => {
-                self.give(self.supplied.iter().flat_map(|rows| rows.rows()), slots, frame, consumer)
-            }
+            Node::Supplied(slots) => self.give(
+                self.supplied.iter().flat_map(|rows| rows.0.rows()),
+                slots,
+                frame,
+                consumer,
+            ),
             Node::Table(scan) => self.scan_table(scan, frame, consumer),
             Node::Virtual(scan) => self.scan_virtual(scan, frame, consumer),
             Node::Product(inputs) => self.product(inputs, frame, consumer),

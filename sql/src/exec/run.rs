@@ -7,9 +7,8 @@ use rowtide::types::Value;
 use rowtide::{Cursor, Reservation, RowBuffer, RowRef, Rows, Scan, Snapshot, Statement, Table};
 
 use super::frame::Frame;
-use super::held::Records;
 use super::subquery::Memo;
-use super::{Access, Home, Homes, Lookup};
+use super::{Access, HeldRows, Home, Homes, Lookup};
 use crate::plan::Program;
 use crate::scalar::Context;
 use crate::{Error, Result};
@@ -110,7 +109,7 @@ impl<'a> Reader<'a> {
 pub(super) struct Run<'a> {
     pub(super) setting: &'a Setting<'a>,
     readers: Homes<Reader<'a>>,
-    pub(super) supplied: Option<&'a Records>,
+    pub(super) supplied: Option<&'a HeldRows>,
     /// Memory for the row of a look-up, until its columns are in their slots.
     pub(super) found: RefCell<RowBuffer>,
     pub(super) onces: Box<[OnceCell<Value<'static>>]>,
@@ -130,7 +129,7 @@ impl<'a> Run<'a> {
         Self { setting, readers, supplied: None, found, onces, memos, calls, steps, work }
     }
 
-    pub(super) fn supplying(self, supplied: Option<&'a Records>) -> Self {
+    pub(super) fn supplying(self, supplied: Option<&'a HeldRows>) -> Self {
         Self { supplied, ..self }
     }
 

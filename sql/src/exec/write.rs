@@ -7,15 +7,15 @@
 use std::cell::RefCell;
 use std::mem::take;
 
-use rowtide::types::{Type, Value};
+use rowtide::types::Type;
 use rowtide::{Rules, Split, StatementOptions, Table, Transaction};
 
 use super::change::{Writer, Written};
 use super::frame::Frame;
-use super::held::{Buffer, KeySet, Record, Records, append_value};
+use super::held::{Buffer, KeySet, Record, Records};
 use super::run::{Halt, Reader, Run, Setting, finished};
 use super::sort::part_of;
-use super::{Access, Home, Outcome, Storage, Work, readers};
+use super::{Access, HeldRows, Holder, Home, Outcome, Storage, Work, readers};
 use crate::plan::{Count, Destination, Repeats, Slot, Verb, Write};
 use crate::scalar::{Conversion, ExprType};
 use crate::security::Caller;
@@ -36,7 +36,7 @@ pub(super) fn run(
     write: &Write,
     setting: &Setting,
     mut storage: Storage,
-    supplied: Option<&Records>,
+    supplied: Option<&HeldRows>,
 ) -> Result<Outcome> {
     let into = write.output.as_ref().and_then(|output| output.to_table.as_ref());
     // The engine undoes one statement by itself; more steps need a savepoint.
@@ -46,7 +46,7 @@ pub(super) fn run(
         let limit = setting.lookup.and_then(|lookup| lookup.host.row_limit());
         let Written { mut outcome, to_client, to_table } =
             write_table(write, setting, &mut storage, supplied, limit)?;
-        outcome.output = to_client.map(Buffer::finish).transpose()?;
+        outcome.output = to_client.map(Holder::finish).transpose()?;
         if let Some(((_, insert), rows)) = into.zip(to_table) {
             let copied = write_table(insert, setting, &mut storage, Some(&rows.finish()?), None)?;
             outcome.identity = outcome.identity.or(copied.outcome.identity);
@@ -63,11 +63,11 @@ pub(super) fn run(
 /// Converts the rows that a procedure gave to the types of the columns that they are for.
 pub(super) fn convert_rows(
     write: &Write,
-    rows: &[Vec<Value<'static>>],
+    rows: &HeldRows,
     types: &[Type],
     setting: &Setting,
-) -> Result<Records> {
-    if !rows.is_empty() && types.len() != write.supplied.len() {
+) -> Result<HeldRows> {
+    if rows.len() > 0 && types.len() != write.supplied.len() {
         let text = format!(
             "The procedure gave {} column(s), but the INSERT fills {}.",
             types.len(),
@@ -75,15 +75,12 @@ pub(super) fn convert_rows(
         );
         return Err(Error::new(213, text));
     }
-    let (mut converted, mut bytes) = (Buffer::new(setting.memory()), Vec::new());
-    for row in rows {
-        bytes.clear();
-        for ((value, from), to) in row.iter().zip(types).zip(&write.supplied) {
+    let mut converted = Holder::new(setting.memory());
+    for row in rows.iter() {
+        converted.push(row.zip(types).zip(&write.supplied).map(|((value, from), to)| {
             let from = if value.is_null() { ExprType::NULL } else { ExprType::of(*from) };
-            let conversion = Conversion::assignment(from, *to)?;
-            append_value(&conversion.apply(value.borrowed(), &setting.context)?, &mut bytes);
-        }
-        converted.push_row(&bytes)?;
+            Conversion::assignment(from, *to)?.apply(value, &setting.context)
+        }))?;
     }
     converted.finish()
 }
@@ -99,7 +96,7 @@ fn write_table(
     write: &Write,
     setting: &Setting,
     storage: &mut Storage,
-    supplied: Option<&Records>,
+    supplied: Option<&HeldRows>,
     limit: Option<u64>,
 ) -> Result<Written> {
     let mut frame = Frame::new(0..setting.program.slots);

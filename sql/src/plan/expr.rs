@@ -11,7 +11,7 @@ use rowtide::types::{Collation, Value};
 
 use super::Node;
 use crate::exec::ContextFunction;
-use crate::scalar::{Conversion, Function};
+use crate::scalar::{Conversion, ExprType, Function};
 use crate::syntax::ast::{BinaryOp, CompareOp};
 
 /// The place of one column's current value. No two columns of a statement share one.
@@ -42,8 +42,8 @@ pub(crate) enum Op {
     Convert(Conversion),
     /// A conversion for the column of this name, which its errors give.
     Store(Conversion, Box<str>),
-    /// A built-in function, and a name that tells it from others.
-    Function(Box<str>, Function),
+    /// A built-in function, with the name and the operands' types that tell it from others.
+    Function(Box<str>, Box<[ExprType]>, Function),
     /// A built-in function that gives another value at each call.
     Volatile(Function),
     /// Operators applied from left to right, one fewer than the operands.
@@ -177,7 +177,9 @@ impl Expr {
     /// Whether the two are written alike, as `GROUP BY` and `DISTINCT` need to know.
     pub(crate) fn same(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Constant(left), Self::Constant(right)) => left == right,
+            (Self::Constant(left), Self::Constant(right)) => {
+                left == right && left.natural_type() == right.natural_type()
+            }
             (Self::Slot(left), Self::Slot(right))
             | (Self::Variable(left), Self::Variable(right)) => left == right,
             (Self::Subject, Self::Subject) => true,
@@ -217,6 +219,12 @@ pub(super) fn all_same(left: &[Expr], right: &[Expr]) -> bool {
     left.len() == right.len() && left.iter().zip(right).all(|(left, right)| left.same(right))
 }
 
+/// Whether two chains apply the same operators, for results of the same types.
+pub(super) fn same_steps(left: &[(BinaryOp, Function)], right: &[(BinaryOp, Function)]) -> bool {
+    let kind = |(op, function): &(BinaryOp, Function)| (*op, function.result().ty);
+    left.iter().map(kind).eq(right.iter().map(kind))
+}
+
 fn mirrored(op: CompareOp) -> CompareOp {
     match op {
         CompareOp::Lt => CompareOp::Gt,
@@ -231,20 +239,28 @@ impl Op {
     fn same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Convert(left), Self::Convert(right)) => left.target() == right.target(),
-            (Self::Function(left, _), Self::Function(right, _))
-            | (Self::Context(left, _), Self::Context(right, _)) => left.eq_ignore_ascii_case(right),
-            (Self::Chain(left), Self::Chain(right)) => {
-                left.iter().map(|step| step.0).eq(right.iter().map(|step| step.0))
+            (Self::Function(left, types, _), Self::Function(right, others, _)) => {
+                left.eq_ignore_ascii_case(right) && types == others
             }
+            (Self::Context(left, _), Self::Context(right, _)) => left.eq_ignore_ascii_case(right),
+            (Self::Chain(left), Self::Chain(right)) => same_steps(left, right),
+            (Self::Like(_, left), Self::Like(_, right))
+            | (Self::IsDistinct(left), Self::IsDistinct(right)) => left == right,
             (Self::Routine { place, volatile }, Self::Routine { place: other, .. }) => {
                 place == other && !volatile
             }
             (Self::Compare(op, collation), Self::Compare(other_op, other)) => {
                 (op, collation) == (other_op, other)
             }
+            (Self::Any(op, collation, _), Self::Any(other_op, other, _))
+                if (op, collation) != (other_op, other) =>
+            {
+                false
+            }
             (Self::Any(_, _, left), Self::Any(_, _, right))
-                if let (Node::Values(_, left), Node::Values(_, right)) =
-                    (&left.node, &right.node) =>
+                if let (Node::Values(slots, left), Node::Values(_, right)) =
+                    (&left.node, &right.node)
+                    && slots.len() == 1 =>
             {
                 left.len() == right.len() && left.iter().zip(right).all(|(a, b)| all_same(a, b))
             }

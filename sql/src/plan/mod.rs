@@ -13,6 +13,7 @@ mod statement;
 
 use std::sync::Arc;
 
+use arrow_schema::SchemaRef;
 use rowtide::types::Type;
 use rowtide::{Catalog, ObjectId};
 
@@ -23,7 +24,7 @@ pub(crate) use self::node::*;
 pub(crate) use self::row_expression::RowExpression;
 pub(crate) use self::statement::*;
 use crate::Result;
-use crate::exec::{Catalogs, Home, Homes, Host, Lookup, Need, ResultColumn};
+use crate::exec::{Catalogs, Home, Homes, Host, Lookup, Need, ResultColumn, schema_of};
 use crate::security::Caller;
 use crate::syntax::ast;
 
@@ -33,7 +34,7 @@ pub(crate) struct Plan {
     pub(crate) program: Program,
     pub(crate) premises: Premises,
     caller: Caller,
-    columns: Option<Vec<ResultColumn>>,
+    result: Option<(Vec<ResultColumn>, SchemaRef)>,
     result_type: Option<Type>,
 }
 
@@ -130,7 +131,11 @@ impl Plan {
                 catalogs[home].filter(|_| premises.uses_catalog[home]).cloned();
         }
         let caller = host.caller().clone();
-        Ok(Self { body, program, premises, caller, columns, result_type: None })
+        let result = columns.map(|columns| {
+            let schema = schema_of(&columns);
+            (columns, schema)
+        });
+        Ok(Self { body, program, premises, caller, result, result_type: None })
     }
 
     /// Whether planning again would give the same plan.
@@ -159,7 +164,12 @@ impl Plan {
 
     /// The columns of its result set, if it returns one.
     pub(crate) fn columns(&self) -> Option<&[ResultColumn]> {
-        self.columns.as_deref()
+        self.result.as_ref().map(|result| &result.0[..])
+    }
+
+    /// The schema of that result set's batches.
+    pub(crate) fn schema(&self) -> Option<&SchemaRef> {
+        self.result.as_ref().map(|result| &result.1)
     }
 
     /// The type of an expression's value.

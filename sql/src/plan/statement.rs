@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use arrow_schema::SchemaRef;
 use rowtide::types::Type;
 use rowtide::{IdentityInsert, Table, TableDef};
 
@@ -12,10 +11,25 @@ use crate::exec::Home;
 /// The work of a plan.
 pub(crate) enum Body {
     Value(Expr),
-    /// Rows for the client, and their columns.
-    Query(Node, Vec<Expr>, SchemaRef),
+    Select(Box<Select>),
     Assign(Assign),
     Write(Box<Write>),
+}
+
+/// A query whose rows go to the client.
+pub(crate) struct Select {
+    pub(crate) input: Node,
+    /// The items that need computing, and the slots that they are put into.
+    pub(crate) values: Vec<(Slot, Expr)>,
+    /// One for each item.
+    pub(crate) origins: Vec<Origin>,
+    pub(crate) copied: Option<Copied>,
+}
+
+/// Where an input gives the bytes of the row that each [`Origin::Cell`] is in.
+pub(crate) struct Copied {
+    pub(crate) slot: Slot,
+    pub(crate) table: Table,
 }
 
 /// `SELECT @v = ..`.
@@ -47,8 +61,7 @@ pub(crate) struct Write {
     pub(crate) locator: Option<Slot>,
     /// Where it gives that row's bytes, if they spare the engine a look-up.
     pub(crate) current: Option<Slot>,
-    /// Where it gives the bytes of the row that each [`Origin::Cell`] is in, and that row's table.
-    pub(crate) copied: Option<(Slot, Table)>,
+    pub(crate) copied: Option<Copied>,
     /// Column `i` of the new row is slot `new.start + i`.
     pub(crate) new: Range<Slot>,
     pub(crate) changes: Vec<Change>,
@@ -91,11 +104,11 @@ pub(crate) struct Change {
     pub(crate) origins: Vec<Origin>,
 }
 
-/// Where a column's new value is when its row is written.
+/// Where a column's value is when its row is written or sent.
 pub(crate) enum Origin {
     /// In a slot, a constant or a variable.
     Value(Expr),
-    /// In the [copied](Write::copied) row, at this position.
+    /// In the [`Copied`] row, at this position.
     Cell(usize),
 }
 
@@ -157,6 +170,22 @@ impl Verb {
             Self::Update => "UPDATE",
             Self::Delete => "DELETE",
         }
+    }
+}
+
+impl Select {
+    /// The items that are not taken as cells, as they were before any was put into a slot.
+    pub(crate) fn items(&self) -> Vec<&Expr> {
+        let mut values = self.values.iter().peekable();
+        let leaves = self.origins.iter().filter_map(|origin| match origin {
+            Origin::Value(leaf) => Some(leaf),
+            Origin::Cell(_) => None,
+        });
+        let item = |leaf| {
+            let computed = values.next_if(|value| Expr::Slot(value.0).same(leaf));
+            computed.map_or(leaf, |value| &value.1)
+        };
+        leaves.map(item).collect()
     }
 }
 

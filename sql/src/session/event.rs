@@ -4,6 +4,7 @@ use std::io;
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
+use rowtide::Value;
 
 use crate::Error;
 use crate::exec::ResultColumn;
@@ -13,6 +14,12 @@ pub trait Sink {
     /// Blocking here holds the session back, and holds no lock that other sessions need. An error
     /// ends the batch.
     fn send(&mut self, event: Event<'_>) -> io::Result<()>;
+
+    /// Whether the first rows of a result may come as [`Event::Row`]. For a look-up by key, making
+    /// Arrow arrays takes longer than all the rest.
+    fn takes_values(&self) -> bool {
+        false
+    }
 }
 
 impl<F: FnMut(Event<'_>) -> io::Result<()>> Sink for F {
@@ -23,7 +30,7 @@ impl<F: FnMut(Event<'_>) -> io::Result<()>> Sink for F {
 
 /// Something that happened in a session.
 ///
-/// A result set is one `Columns`, any number of `Rows`, and then `Done`. If its statement fails,
+/// A result set is one `Columns`, any number of `Row` and `Rows`, and then `Done`. If its statement fails,
 /// `Done` does not come.
 #[derive(Debug)]
 pub enum Event<'a> {
@@ -31,6 +38,8 @@ pub enum Event<'a> {
     Columns(&'a [ResultColumn], &'a SchemaRef),
     /// Rows of the current result set.
     Rows(RecordBatch),
+    /// One row of the current result set, for a sink that [takes values](Sink::takes_values).
+    Row(&'a [Value<'a>]),
     /// A statement that reads or changes rows has succeeded.
     Done(Done),
     /// `PRINT`, or any other message of severity 10 or less.

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use rowtide::ObjectId;
 use rowtide::types::{Type, Value};
 
-use super::results::Row;
-use crate::exec::ResultColumn;
+use crate::exec::{HeldRows, ResultColumn};
 use crate::syntax::ast::Query;
 
 /// What a variable's slot holds.
@@ -53,6 +52,6 @@ pub(super) struct Cursor {
 /// The rows are read when the cursor is opened, as those of a `STATIC` cursor are.
 pub(super) struct OpenCursor {
     pub columns: Vec<ResultColumn>,
-    pub rows: std::vec::IntoIter<Row>,
-    pub is_empty: bool,
+    pub rows: HeldRows,
+    pub fetched: usize,
 }

@@ -167,7 +167,7 @@ fn cursor_status<'a>(state: &'a State, arguments: &[Value<'_>]) -> Value<'a> {
     let cursors =
         if scope.eq_ignore_ascii_case("global") { &state.cursors } else { &state.frame.cursors };
     int(match cursors.get(&fold_name(name)).map(|cursor| &cursor.open) {
-        Some(Some(open)) => i64::from(!open.is_empty),
+        Some(Some(open)) => i64::from(open.rows.len() > 0),
         Some(None) => -1,
         None if scope.eq_ignore_ascii_case("variable") => -2,
         None => -3,

@@ -1,38 +1,39 @@
 //! The way from a plan's rows to the client's sink, or into an `INSERT .. EXEC`.
 
-use std::sync::Arc;
-
 use arrow_array::RecordBatch;
-use arrow_schema::{Schema, SchemaRef};
+use arrow_schema::SchemaRef;
 use rowtide::types::arrow::ColumnBuilder;
 use rowtide::types::{Type, Value};
+use rowtide::{Input, Reservation};
 
-use super::results::{Rows, for_each_row};
 use super::{Event, Sink};
-use crate::exec::{self, ResultColumn};
+use crate::exec::{self, HeldRows, Holder, ResultColumn, bytes_of, for_each_row, value_of};
 use crate::{Ends, Error, Result};
 
-/// Single rows are gathered into a batch until it has this many, or this many bytes of text and binary.
+/// Single rows are gathered into a batch until it has this many, or about this many bytes.
 const BATCH_ROWS: usize = 4096;
 const BATCH_BYTES: usize = 4 << 20;
 
-pub(super) fn schema_of(columns: &[ResultColumn]) -> SchemaRef {
-    let fields = columns.iter().map(|column| column.ty.arrow_field(&column.name, column.nullable));
-    Arc::new(Schema::new(fields.collect::<Vec<_>>()))
+/// So many rows of a result go as values to a sink that takes them.
+const SINGLE_ROWS: usize = 16;
+
+/// Where result sets go while an `INSERT .. EXEC` runs.
+pub(super) struct Diversion {
+    pub memory: Reservation,
+    pub sets: Vec<Diverted>,
 }
 
 /// A result set that an `INSERT .. EXEC` took.
 pub(super) struct Diverted {
     pub types: Vec<Type>,
-    pub rows: Rows,
+    pub rows: HeldRows,
 }
 
 pub(super) struct Output<'a> {
     sink: &'a mut dyn Sink,
     /// Set once the sink has failed; nothing is sent to it after that.
     failure: Option<Error>,
-    /// While an `INSERT .. EXEC` runs, result sets go here.
-    pub diverted: Option<Vec<Diverted>>,
+    pub diverted: Option<Diversion>,
 }
 
 impl<'a> Output<'a> {
@@ -67,14 +68,18 @@ impl<'a> Output<'a> {
         text_size: Option<usize>,
         produce: impl FnOnce(&mut dyn exec::Sink) -> Result<T>,
     ) -> Result<T> {
-        if let Some(sets) = &mut self.diverted {
-            let mut rows = Rows::default();
+        if let Some(Diversion { memory, sets }) = &mut self.diverted {
+            let mut rows = Holder::new(memory.another());
             let produced = produce(&mut rows)?;
-            sets.push(Diverted { types: columns.iter().map(|column| column.ty).collect(), rows });
+            sets.push(Diverted {
+                types: columns.iter().map(|column| column.ty).collect(),
+                rows: rows.finish()?,
+            });
             return Ok(produced);
         }
         let text_size = text_size.filter(|_| columns.iter().any(|column| is_large(column.ty)));
         let mut stream = Stream {
+            single_rows_left: if self.sink.takes_values() { SINGLE_ROWS } else { 0 },
             output: self,
             columns,
             schema,
@@ -99,6 +104,7 @@ struct Stream<'s, 'a> {
     schema: &'s SchemaRef,
     text_size: Option<usize>,
     started: bool,
+    single_rows_left: usize,
     builders: Vec<ColumnBuilder>,
     rows: usize,
     bytes: usize,
@@ -118,9 +124,29 @@ impl Stream<'_, '_> {
         let rows = std::mem::take(&mut self.rows);
         self.bytes = 0;
         // A row that failed half-way has left a value in the first columns.
+        let arrays = self.builders.iter_mut().map(ColumnBuilder::finish);
         let arrays =
-            self.builders.iter_mut().map(|builder| builder.finish().slice(0, rows)).collect();
+            arrays.map(|array| if array.len() > rows { array.slice(0, rows) } else { array });
+        let arrays = arrays.collect();
         self.send(arrays)
+    }
+
+    /// Sends a row's values as a batch would hold them: rounded, scaled and padded.
+    fn send_values(&mut self, row: &[Input<'_>]) -> Result<()> {
+        let (mut values, mut cell) = (Vec::with_capacity(row.len()), Vec::new());
+        for (&input, column) in row.iter().zip(self.columns) {
+            values.push(match input {
+                Input::Value(value) if !value.is_null() => {
+                    cell.clear();
+                    column.ty.encode(value, &mut cell)?;
+                    column.ty.decode(&cell)?.into_owned()
+                }
+                _ => value_of(input)?,
+            });
+        }
+        self.start();
+        self.output.send(Event::Row(&values));
+        self.output.check()
     }
 
     fn send(&mut self, arrays: Vec<arrow_array::ArrayRef>) -> Result<()> {
@@ -134,19 +160,31 @@ impl Stream<'_, '_> {
 }
 
 impl exec::Sink for Stream<'_, '_> {
-    fn row(&mut self, row: &[Value<'_>]) -> Result<()> {
+    fn row(&mut self, row: &[Input<'_>]) -> Result<()> {
+        if self.single_rows_left > 0 && self.text_size.is_none() {
+            self.single_rows_left -= 1;
+            return self.send_values(row);
+        }
         if self.builders.is_empty() {
             self.builders =
                 self.columns.iter().map(|column| ColumnBuilder::new(column.ty, 1)).collect();
         }
-        for ((builder, column), value) in self.builders.iter_mut().zip(self.columns).zip(row) {
-            self.bytes +=
-                value.as_bytes().or(value.as_text().map(str::as_bytes)).map_or(0, <[u8]>::len);
-            match self.text_size {
-                Some(limit) if is_large(column.ty) => {
-                    builder.push_value(&cut(value, column.ty, limit))?
+        for ((builder, column), &input) in self.builders.iter_mut().zip(self.columns).zip(row) {
+            match (input, self.text_size) {
+                (_, Some(limit)) if is_large(column.ty) => {
+                    let value = value_of(input)?;
+                    self.bytes += limit.min(bytes_of(&value));
+                    builder.push_value(&cut(&value, column.ty, limit))?
                 }
-                _ => builder.push_value(value)?,
+                (Input::Value(value), _) => {
+                    self.bytes += bytes_of(value);
+                    builder.push_value(value)?
+                }
+                (Input::Cell(row, position), _) => {
+                    let cell = row.cell(position);
+                    self.bytes += cell.map_or(0, <[u8]>::len);
+                    builder.push_cell(cell)?
+                }
             }
         }
         self.rows += 1;
@@ -155,7 +193,7 @@ impl exec::Sink for Stream<'_, '_> {
 
     fn batch(&mut self, batch: RecordBatch) -> Result<()> {
         if self.text_size.is_some() {
-            return for_each_row(&batch, |row| self.row(row));
+            return for_each_row(&batch, |row| self.values(row));
         }
         self.flush()?;
         self.send(batch.into_parts().1)

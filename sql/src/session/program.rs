@@ -3,11 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use arrow_schema::SchemaRef;
 use parking_lot::Mutex;
 use rowtide::types::Type;
 
-use super::output::schema_of;
 use crate::plan::Plan;
 use crate::scalar::{self, Length};
 use crate::syntax::ast::{Batch, ModuleBody, Parameter, VariableKind};
@@ -21,20 +19,8 @@ const CACHED_TEXT_BYTES: usize = 1 << 20;
 /// How many batches a client may hold through `sp_prepare`.
 const MAX_HANDLES: usize = 32_768;
 
-pub(super) struct Planned {
-    pub plan: Plan,
-    /// Of its result set, if it has one.
-    pub schema: Option<SchemaRef>,
-}
-
-impl Planned {
-    pub(super) fn new(plan: Plan) -> Self {
-        Self { schema: plan.columns().map(schema_of), plan }
-    }
-}
-
 /// Where a statement keeps its last plan. Sessions may share it: each checks the plan before use.
-pub(super) type PlanSlot = Mutex<Option<Arc<Planned>>>;
+pub(super) type PlanSlot = Mutex<Option<Arc<Plan>>>;
 
 pub(super) struct Program {
     pub batch: Batch,

@@ -4,11 +4,10 @@ use std::io;
 
 use arrow_array::RecordBatch;
 use rowtide::types::Value;
-use rowtide::types::arrow::ColumnReader;
 
 use super::{Event, Sink};
 use crate::Result;
-use crate::exec::{self, ResultColumn};
+use crate::exec::{ResultColumn, for_each_row};
 
 pub(super) type Row = Vec<Value<'static>>;
 
@@ -24,39 +23,15 @@ pub struct ResultSet {
 impl ResultSet {
     /// The rows, as plain values.
     pub fn rows(&self) -> Result<Vec<Vec<Value<'static>>>> {
-        let mut rows = Rows::default();
-        self.batches.iter().try_for_each(|batch| exec::Sink::batch(&mut rows, batch.clone()))?;
-        Ok(rows.0)
+        let mut rows = Vec::new();
+        for batch in &self.batches {
+            for_each_row(batch, |row| {
+                rows.push(row.iter().map(|value| value.borrowed().into_owned()).collect());
+                Ok(())
+            })?;
+        }
+        Ok(rows)
     }
-}
-
-/// Keeps what a plan puts out, as plain values.
-#[derive(Default)]
-pub(super) struct Rows(pub Vec<Row>);
-
-impl exec::Sink for Rows {
-    fn row(&mut self, row: &[Value<'_>]) -> Result<()> {
-        self.0.push(row.iter().map(|value| value.borrowed().into_owned()).collect());
-        Ok(())
-    }
-
-    fn batch(&mut self, batch: RecordBatch) -> Result<()> {
-        for_each_row(&batch, |row| self.row(row))
-    }
-}
-
-pub(super) fn for_each_row(
-    batch: &RecordBatch,
-    mut visit: impl FnMut(&[Value<'_>]) -> Result<()>,
-) -> Result<()> {
-    let readers = batch
-        .columns()
-        .iter()
-        .map(|array| ColumnReader::new(array))
-        .collect::<Result<Vec<_>, _>>()?;
-    (0..batch.num_rows()).try_for_each(|row| {
-        visit(&readers.iter().map(|reader| reader.value(row)).collect::<Result<Vec<_>, _>>()?)
-    })
 }
 
 /// Keeps the first result set.

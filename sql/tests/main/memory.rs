@@ -173,6 +173,8 @@ fn writes() {
             "MERGE sale USING (SELECT id + 1500 AS id, buyer FROM heap WHERE id > 0) h ON sale.id = h.id
              WHEN MATCHED THEN UPDATE SET buyer = h.buyer WHEN NOT MATCHED THEN INSERT (id) VALUES (h.id)
              WHEN NOT MATCHED BY SOURCE THEN DELETE OUTPUT $action, deleted.*, inserted.*;",
+            "INSERT heap EXEC ('SELECT * FROM sale') SELECT * FROM heap",
+            "DECLARE c CURSOR FOR SELECT * FROM sale OPEN c FETCH c",
             "DELETE sale OUTPUT deleted.* INTO heap SELECT * FROM heap",
         ],
     );

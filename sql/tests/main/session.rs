@@ -4,7 +4,7 @@ use std::{io, thread};
 
 use rowtide::types::{Date, Type, Value};
 use rowtide::{Options, Store};
-use rowtide_sql::{Argument, Event, Session, TransactionChange};
+use rowtide_sql::{Argument, Event, ResultSet, Session, Sink, TransactionChange};
 
 use crate::golden::Transcript;
 
@@ -116,6 +116,42 @@ fn a_failing_sink_ends_the_batch() {
     let mut gone = |_: Event<'_>| Err(io::ErrorKind::BrokenPipe.into());
     assert!(session.run("SELECT 1 INSERT t (id) VALUES (1)", &mut gone).is_err());
     assert_eq!(one(&mut session, "SELECT COUNT(*) FROM t"), Value::Int(0));
+}
+
+#[test]
+fn a_sink_that_takes_values_gets_what_batches_would_hold() {
+    #[derive(Default)]
+    struct Both(Vec<Vec<Value<'static>>>, ResultSet);
+
+    impl Sink for Both {
+        fn send(&mut self, event: Event<'_>) -> io::Result<()> {
+            match event {
+                Event::Row(row) => {
+                    self.0.push(row.iter().cloned().map(Value::into_owned).collect())
+                }
+                Event::Rows(batch) => self.1.batches.push(batch),
+                _ => {}
+            }
+            Ok(())
+        }
+
+        fn takes_values(&self) -> bool {
+            true
+        }
+    }
+
+    let (_store, mut session) = shop();
+    for id in 0..20 {
+        session.execute("INSERT t VALUES (@p1, 'ann', '2001-02-03', NULL)", id).unwrap();
+    }
+    let sql =
+        "SELECT t.*, CAST(t.name AS char(7)), t.id * 1.50, CAST(t.born AS datetime) + 0.1, u.*
+        FROM t LEFT JOIN t u ON u.id = t.id * 2";
+    let mut sink = Both::default();
+    session.run(sql, &mut sink).unwrap();
+    assert!(!sink.0.is_empty() && !sink.1.batches.is_empty());
+    let rows = [sink.0, sink.1.rows().unwrap()].concat();
+    assert_eq!(rows, session.query(sql, ()).unwrap().rows().unwrap());
 }
 
 #[test]

@@ -15,8 +15,7 @@ mod row;
 mod sorter;
 
 pub(super) use self::batch::Record;
-pub(crate) use self::buffer::Records;
-pub(super) use self::buffer::{Buffer, Stack};
+pub(super) use self::buffer::{Buffer, Records, Stack};
 pub(super) use self::keyed::{Index, IndexBuilder, KeySet, Numbered};
 pub(super) use self::row::{Values, append_sort_key, append_value};
 pub(super) use self::sorter::Sorter;

@@ -10,7 +10,7 @@ use super::value::types_of;
 use super::window::PendingWindow;
 use super::{Binder, Scope, Typed};
 use crate::exec::Direction;
-use crate::plan::expr::all_same;
+use crate::plan::expr::{all_same, same_steps};
 use crate::plan::{Aggregation, Expr, Key, Op, Slot, Slots, Step};
 use crate::scalar::{self, Aggregate};
 use crate::syntax::ast::{self, CallModifier, FunctionCall};
@@ -219,7 +219,7 @@ impl Groups {
                 Expr::Apply(Op::Chain(key_steps), prefix),
             ) = (&mut *expr, key)
                 && operands.get(..prefix.len()).is_some_and(|start| all_same(start, prefix))
-                && steps.iter().zip(key_steps).all(|(step, key_step)| step.0 == key_step.0)
+                && same_steps(&steps[..key_steps.len()], key_steps)
             {
                 steps.drain(..key_steps.len());
                 operands.splice(..prefix.len(), [Expr::Slot(*slot)]);

@@ -1,14 +1,10 @@
 //! Whole statements, and the kinds of `SELECT` among them.
 
-use std::sync::Arc;
-
-use arrow_schema::Schema;
-
 use super::query::Rows;
 use super::{Binder, Scope, Typed};
 use crate::Result;
 use crate::exec::ResultColumn;
-use crate::plan::optimize::{hoist, optimize};
+use crate::plan::optimize::{optimize, route_items};
 use crate::plan::{Assign, Body, Expr, Shadow, Slot, Slots};
 use crate::syntax::ast::{Dml, Query, QueryBody, SelectItem, Variable};
 
@@ -42,17 +38,9 @@ impl Binder<'_> {
         let Rows { node, items, .. } = self.query(query, &[], scope)?;
         let columns: Vec<_> =
             items.iter().map(|(name, value)| value.result_column(name.clone())).collect();
-        let (mut items, mut needed): (Vec<_>, _) =
-            (items.into_iter().map(|item| item.1.expr).collect(), Slots::new());
-        for item in &mut items {
-            item.add_reads(&mut needed);
-            hoist(item, &mut self.program);
-        }
-        let node = optimize(node, needed, &mut self.program);
-        let fields =
-            columns.iter().map(|column| column.ty.arrow_field(&column.name, column.nullable));
-        let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
-        Ok((Body::Query(node, items, schema), Some(columns)))
+        let items = self.slots(items.len()).zip(items).map(|(slot, (_, value))| (slot, value.expr));
+        let select = route_items(node, items.collect(), &columns, &mut self.program);
+        Ok((Body::Select(Box::new(select)), Some(columns)))
     }
 
     /// Binds a query as `SELECT @v = ..`, if that is what it is.

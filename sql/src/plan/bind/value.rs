@@ -210,9 +210,9 @@ pub(super) fn types_of(values: &[Typed]) -> Vec<ExprType> {
 }
 
 pub(super) fn applied(name: &str, function: Function, operands: Vec<Typed>) -> Typed {
-    let (ty, operands) =
-        (function.result(), operands.into_iter().map(|value| value.expr).collect());
-    Typed::new(Expr::Apply(Op::Function(name.into(), function), operands), ty)
+    let (ty, types) = (function.result(), types_of(&operands).into());
+    let operands = operands.into_iter().map(|value| value.expr).collect();
+    Typed::new(Expr::Apply(Op::Function(name.into(), types, function), operands), ty)
 }
 
 pub(super) fn compare(left: Typed, op: CompareOp, right: Typed) -> Result<Expr> {

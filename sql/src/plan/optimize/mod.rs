@@ -6,15 +6,14 @@
 mod join_order;
 mod order;
 mod prune;
+mod route;
 mod seek;
 mod unique;
-mod write;
 
 use std::mem::take;
 
-pub(super) use self::prune::hoist;
+pub(super) use self::route::{route_items, route_values};
 pub(super) use self::unique::is_unique;
-pub(super) use self::write::route_values;
 use super::{Equality, Expr, Member, Node, Program, Slots, Spool, Step};
 use crate::stack::deeper;
 use crate::syntax::ast::CompareOp;

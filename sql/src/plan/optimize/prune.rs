@@ -47,7 +47,7 @@ pub(super) fn prune(node: &mut Node, needed: &mut Slots, program: &mut Program) 
 }
 
 /// Marks the largest parts of an expression that no row affects, so that a run computes each once.
-pub(crate) fn hoist(expr: &mut Expr, program: &mut Program) {
+pub(super) fn hoist(expr: &mut Expr, program: &mut Program) {
     let Expr::Apply(op, _) = expr else { return };
     if matches!(op, Op::Once(_)) {
         return;

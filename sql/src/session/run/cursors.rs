@@ -3,15 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use rowtide::types::fold_name;
+use rowtide::types::{Value, fold_name};
 
 use super::Run;
-use crate::exec::{Catalogs, Host};
+use crate::exec::{Catalogs, Holder, Host};
 use crate::plan::Plan;
 use crate::session::State;
 use crate::session::arguments::convert;
 use crate::session::frame::{Cursor, OpenCursor};
-use crate::session::results::Rows;
 use crate::syntax::ast::{CursorName, CursorScope, CursorVerb, Query, Variable};
 use crate::{Error, Result};
 
@@ -92,16 +91,16 @@ impl Run<'_> {
         let (query, variables) = (cursor.query.clone(), cursor.variables.clone());
         let current = std::mem::replace(&mut self.state.frame.slots, variables);
         let bind = |state: &State, catalogs: Catalogs<'_>| Plan::query(&query, state, catalogs);
-        let read = self.with_plan(None, bind, |planned, state, storage, _| {
-            let mut rows = Rows::default();
-            planned.plan.run(state, storage, &mut rows).map(|_| rows.0)
+        let read = self.with_plan(None, bind, |plan, state, storage, _| {
+            let mut rows = Holder::new(state.store.engine().reserve_memory());
+            plan.run(state, storage, &mut rows)?;
+            rows.finish()
         });
         self.state.frame.slots = current;
-        let (rows, planned) = read?;
+        let (rows, plan) = read?;
         self.state.status.cursor_rows = rows.len();
-        let columns = planned.plan.columns().unwrap_or_default().to_vec();
-        self.find_cursor(name)?.open =
-            Some(OpenCursor { columns, is_empty: rows.is_empty(), rows: rows.into_iter() });
+        let columns = plan.columns().unwrap_or_default().to_vec();
+        self.find_cursor(name)?.open = Some(OpenCursor { columns, rows, fetched: 0 });
         Ok(())
     }
 
@@ -116,7 +115,9 @@ impl Run<'_> {
             );
             return Err(Error::new(16924, text));
         }
-        let (row, columns) = (open.rows.next(), open.columns.clone());
+        let row = open.rows.get(open.fetched).map(|row| Vec::from_iter(row.map(Value::into_owned)));
+        open.fetched += 1;
+        let columns = open.columns.clone();
         let fetched = row.is_some();
         if into.is_empty() {
             self.send_rows(&columns, row.as_slice())?;

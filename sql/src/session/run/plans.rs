@@ -12,7 +12,7 @@ use crate::plan::Plan;
 use crate::scalar;
 use crate::session::State;
 use crate::session::output::Output;
-use crate::session::program::{PlanSlot, Planned};
+use crate::session::program::PlanSlot;
 use crate::session::transactions::Needs;
 use crate::syntax::ast::Expr;
 
@@ -30,23 +30,21 @@ impl Run<'_> {
         &mut self,
         slot: Option<&PlanSlot>,
         bind: impl Fn(&State, Catalogs<'_>) -> Result<Plan>,
-        mut run: impl FnMut(&Planned, &State, Storage<'_>, &mut Output<'_>) -> Result<T>,
-    ) -> Result<(T, Arc<Planned>)> {
+        mut run: impl FnMut(&Plan, &State, Storage<'_>, &mut Output<'_>) -> Result<T>,
+    ) -> Result<(T, Arc<Plan>)> {
         self.transactions.refresh(self.state)?;
         loop {
             let owned = self.transactions.catalogs(self.state);
             let catalogs = borrowed(&owned);
             let kept = slot.and_then(|slot| slot.lock().clone());
-            let planned = match kept.filter(|planned| planned.plan.is_current(self.state, catalogs))
-            {
-                Some(planned) => planned,
+            let plan = match kept.filter(|plan| plan.is_current(self.state, catalogs)) {
+                Some(plan) => plan,
                 None => {
-                    let planned = Arc::new(Planned::new(bind(self.state, catalogs)?));
-                    slot.into_iter().for_each(|slot| *slot.lock() = Some(planned.clone()));
-                    planned
+                    let plan = Arc::new(bind(self.state, catalogs)?);
+                    slot.into_iter().for_each(|slot| *slot.lock() = Some(plan.clone()));
+                    plan
                 }
             };
-            let plan = &planned.plan;
             let homes = Homes {
                 store: plan.needs(Home::Store),
                 temporary: plan.needs(Home::Temporary),
@@ -67,15 +65,15 @@ impl Run<'_> {
                         Access::Write(tx) => Some(tx.catalog()),
                     };
                     if seen.is_some_and(|seen| {
-                        Some(seen.version()) != catalogs.store.map(|planned| planned.version())
+                        Some(seen.version()) != catalogs.store.map(|catalog| catalog.version())
                     }) {
                         return Ok(None);
                     }
-                    run(&planned, state, storage, output).map(Some)
+                    run(&plan, state, storage, output).map(Some)
                 },
             )?;
             if let Some(value) = outcome {
-                return Ok((value, planned));
+                return Ok((value, plan));
             }
             self.state.check_cancelled()?;
         }
@@ -84,9 +82,7 @@ impl Run<'_> {
     pub(super) fn test(&mut self, slot: Option<&PlanSlot>, condition: &Expr) -> Result<bool> {
         let bind =
             |state: &State, catalogs: Catalogs<'_>| Plan::condition(condition, state, catalogs);
-        Ok(self
-            .with_plan(slot, bind, |planned, state, storage, _| planned.plan.test(state, storage))?
-            .0)
+        Ok(self.with_plan(slot, bind, |plan, state, storage, _| plan.test(state, storage))?.0)
     }
 
     /// The value of an expression, converted to `ty`.
@@ -123,10 +119,9 @@ impl Run<'_> {
     ) -> Result<(Value<'static>, Type)> {
         let bind =
             |state: &State, catalogs: Catalogs<'_>| Plan::expression(value, to, state, catalogs);
-        let (value, planned) = self.with_plan(slot, bind, |planned, state, storage, _| {
-            planned.plan.evaluate(state, storage)
-        })?;
-        Ok((value, planned.plan.result_type().unwrap_or(Type::Int)))
+        let (value, plan) =
+            self.with_plan(slot, bind, |plan, state, storage, _| plan.evaluate(state, storage))?;
+        Ok((value, plan.result_type().unwrap_or(Type::Int)))
     }
 
     pub(super) fn text(&mut self, value: &Expr) -> Result<Option<String>> {

@@ -1,23 +1,22 @@
 //! Statements that read and change rows, and the result sets that they send.
 
+use rowtide::Reservation;
 use rowtide::types::Type;
 
 use super::plans::borrowed;
 use super::{Flow, Run};
-use crate::exec::{self, Catalogs, Host, Outcome, ResultColumn, Storage};
+use crate::exec::{
+    self, Catalogs, HeldRows, Holder, Host, Outcome, ResultColumn, Storage, schema_of,
+};
 use crate::plan::Plan;
 use crate::scalar::{self, ExprType};
 use crate::session::arguments::convert;
-use crate::session::output::schema_of;
+use crate::session::output::Diversion;
 use crate::session::program::PlanSlot;
-use crate::session::results::{Row, Rows};
+use crate::session::results::Row;
 use crate::session::{Command, Done, Event, State};
 use crate::syntax::ast::{Dml, Execute, Insert, InsertSource};
 use crate::{Error, Result};
-
-fn replay(rows: &[Row]) -> impl FnOnce(&mut dyn exec::Sink) -> Result<()> {
-    move |sink| rows.iter().try_for_each(|row| sink.row(row))
-}
 
 impl Run<'_> {
     /// Runs a statement and counts its rows.
@@ -51,20 +50,18 @@ impl Run<'_> {
             }
         };
         let bind = |state: &State, catalogs: Catalogs<'_>| Plan::statement(dml, state, catalogs);
-        let (mut outcome, planned) =
-            self.with_plan(slot, bind, |planned, state, storage, output| {
-                let plan = &planned.plan;
-                match plan.columns().zip(planned.schema.as_ref()) {
-                    Some((columns, schema)) if command == Command::Select => {
-                        let stream = |sink: &mut dyn exec::Sink| run(plan, state, storage, sink);
-                        output.result_set(columns, schema, state.settings.text_size, stream)
-                    }
-                    _ => run(plan, state, storage, &mut Rows::default()),
+        let (mut outcome, plan) = self.with_plan(slot, bind, |plan, state, storage, output| {
+            match plan.columns().zip(plan.schema()) {
+                Some((columns, schema)) if command == Command::Select => {
+                    let stream = |sink: &mut dyn exec::Sink| run(plan, state, storage, sink);
+                    output.result_set(columns, schema, state.settings.text_size, stream)
                 }
-            })?;
+                _ => run(plan, state, storage, &mut Holder::new(Reservation::default())),
+            }
+        })?;
         let rows = self.absorb(dml, &mut outcome);
-        let has_result = planned.schema.is_some();
-        if let Some((columns, schema)) = planned.plan.columns().zip(planned.schema.as_ref())
+        let has_result = plan.schema().is_some();
+        if let Some((columns, schema)) = plan.columns().zip(plan.schema())
             && command != Command::Select
         {
             let send = |sink: &mut dyn exec::Sink| outcome.send_output(sink);
@@ -111,7 +108,7 @@ impl Run<'_> {
             columns,
             &schema_of(columns),
             self.state.settings.text_size,
-            replay(rows),
+            |sink| rows.iter().try_for_each(|row| sink.values(row)),
         )?;
         self.done(Command::Select, rows.len() as u64);
         Ok(())
@@ -125,13 +122,14 @@ impl Run<'_> {
     }
 
     /// The rows of all the result sets of the `EXEC` in an `INSERT`, in types that hold them all.
-    fn rows_of(&mut self, execute: &Execute) -> Flow<Option<(Vec<Row>, Vec<Type>)>> {
+    fn rows_of(&mut self, execute: &Execute) -> Flow<Option<(HeldRows, Vec<Type>)>> {
         if self.output.diverted.is_some() {
             return Err(Error::new(8164, "An INSERT .. EXEC cannot run inside another.").into());
         }
-        self.output.diverted = Some(Vec::new());
+        let memory = self.state.store.engine().reserve_memory();
+        self.output.diverted = Some(Diversion { memory: memory.another(), sets: Vec::new() });
         let executed = self.execute(execute);
-        let sets = self.output.diverted.take().unwrap_or_default();
+        let sets = self.output.diverted.take().map(|diversion| diversion.sets).unwrap_or_default();
         executed?;
         let Some(width) = sets.first().map(|first| first.types.len()) else { return Ok(None) };
         if sets.iter().any(|set| set.types.len() != width) {
@@ -146,17 +144,17 @@ impl Run<'_> {
             scalar::common_type(&types).map(|common| common.ty)
         };
         let types = (0..width).map(common).collect::<Result<Vec<_>>>()?;
-        let (mut rows, context) = (Vec::new(), self.state.context());
+        let (mut rows, context) = (Holder::new(memory), self.state.context());
         for set in sets {
-            for row in set.rows.0 {
-                let values = row.into_iter().zip(set.types.iter().zip(&types));
+            for row in set.rows.iter() {
+                let values = row.zip(set.types.iter().zip(&types));
                 rows.push(
-                    values
-                        .map(|(value, (&from, &to))| convert(value, from, to, &context))
-                        .collect::<Result<_>>()?,
-                );
+                    values.map(|(value, (&from, &to))| {
+                        convert(value.into_owned(), from, to, &context)
+                    }),
+                )?;
             }
         }
-        Ok(Some((rows, types)))
+        Ok(Some((rows.finish()?, types)))
     }
 }

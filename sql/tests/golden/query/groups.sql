@@ -35,3 +35,11 @@ GO
 SELECT 1 FROM sale GROUP BY 1
 GO
 SELECT DISTINCT shop FROM sale ORDER BY units
+GO
+-- Expressions that differ only in a collation, a type or a comparison are computed apart.
+SELECT SUM(IIF(shop LIKE 'e%', 1, 0)) AS any_case, SUM(IIF(shop COLLATE Latin1_General_BIN2 LIKE 'e%', 1, 0)) AS exact,
+       SUM(CHARINDEX('s', shop)) AS found, SUM(CHARINDEX('s', shop COLLATE Latin1_General_BIN2)) AS found_exactly
+FROM sale
+SELECT DISTINCT id / 3.0 AS short, id / 3.0000000 AS long, DATALENGTH('a' + shop) AS narrow, DATALENGTH(N'a' + shop) AS wide,
+       IIF(id > ANY (SELECT v FROM (VALUES (2), (3)) t (v)), 1, 0) AS above, IIF(id < ANY (SELECT v FROM (VALUES (2), (3)) t (v)), 1, 0) AS below
+FROM sale WHERE id = 1
