@@ -99,7 +99,7 @@ impl SetWriter for SqlShop {
 }
 
 /// Hands a result's batches to a function.
-pub(crate) struct EachBatch<F>(pub(crate) F);
+struct EachBatch<F>(F);
 
 impl<F: FnMut(RecordBatch) -> io::Result<()>> Sink for EachBatch<F> {
     fn send(&mut self, event: Event<'_>) -> io::Result<()> {

@@ -6,15 +6,34 @@ use std::io;
 use std::path::Path;
 
 use rowtide::Store;
-use rowtide_benches::{plain_value, settle, time};
-use rowtide_sql::{Prepared, Session};
+use rowtide_benches::{field, plain_value, settle, time};
+use rowtide_sql::{Event, Prepared, Session, Sink};
 use rowtide_workload::shapes::{Action, Dialect, Interface, Shape, Step, Visit, list};
 use rowtide_workload::{Field, Result};
 
 use super::api::Api;
 use super::dialect::{TSql, type_of};
 use super::show;
-use crate::t_sql::EachBatch;
+
+/// Takes a result's rows in whichever form they come.
+struct Shown<'a>(Option<Visit<'a>>);
+
+impl Sink for Shown<'_> {
+    fn send(&mut self, event: Event<'_>) -> io::Result<()> {
+        match (std::hint::black_box(event), &mut self.0) {
+            (Event::Rows(batch), visit) => {
+                show(batch, visit).map_err(|error| io::Error::other(error.to_string()))?
+            }
+            (Event::Row(row), Some(visit)) => visit(&Vec::from_iter(row.iter().map(field))),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn takes_values(&self) -> bool {
+        true
+    }
+}
 
 pub(super) struct InSession {
     store: Store,
@@ -43,11 +62,9 @@ impl Interface for InSession {
     }
 
     /// Each statement is prepared once in a run.
-    fn run(&mut self, steps: &[Step], mut visit: Option<Visit>) -> Result {
+    fn run(&mut self, steps: &[Step], visit: Option<Visit>) -> Result {
         let (mut statements, mut values) = (HashMap::new(), Vec::new());
-        let mut sink = EachBatch(|batch| {
-            show(batch, &mut visit).map_err(|error| io::Error::other(error.to_string()))
-        });
+        let mut sink = Shown(visit);
         for step in steps {
             if step.action == Action::Settle {
                 settle(&self.store)?;
