@@ -1,8 +1,9 @@
 //! Writing for a caller who has just read what it writes from, as an SQL statement has: cells are
 //! copied without being decoded, and a row in hand is not looked up again.
 
+use std::cell::Cell;
+
 use super::generate::{needs_completing, null_not_allowed, push};
-use super::snapshot::check_count;
 use super::{OnClash, Statement};
 use crate::catalog::Table;
 use crate::error::{Error, Result};
@@ -56,25 +57,21 @@ impl<'a> Input<'a> {
 }
 
 impl Statement<'_> {
-    /// Like [`insert`](Self::insert), given an input for each column.
+    /// Like [`insert`](Self::insert), with `input(i)` for the column at position `i`.
     #[inline]
     pub fn insert_from<'v>(
         &mut self,
-        inputs: impl ExactSizeIterator<Item = Input<'v>>,
+        input: impl Fn(usize) -> Input<'v>,
         on_clash: OnClash,
     ) -> Result<()> {
         self.guarded(|statement| {
             let table = statement.table;
-            check_count(table, "a row", table.columns().len(), inputs.len())?;
+            let columns = 0..table.columns().len();
             if table.identity_position().is_some() || needs_completing(table, statement.options) {
-                let values = inputs.enumerate().map(|(column, input)| input.value(table, column));
+                let values = columns.map(|column| input(column).value(table, column));
                 return statement.add(&values.collect::<Result<Vec<_>>>()?, on_clash);
             }
-            statement.work.after.clear();
-            let mut writer = table.schema().layout().writer(&mut statement.work.after);
-            for (column, input) in inputs.enumerate() {
-                input.write(table, column, &mut writer)?;
-            }
+            build(table, input, &mut statement.work.after)?;
             statement.add_built(on_clash)
         })
     }
@@ -139,24 +136,75 @@ fn rebuild<'v>(
     out: &mut Vec<u8>,
 ) -> Result<()> {
     out.clear();
-    if columns.iter().all(|&column| table.columns()[column].ty.storage() != Storage::Variable) {
-        let mut writer = before.patcher(out);
+    if columns.iter().all(|&column| is_fixed(table, column))
+        && let Some(mut writer) = before.copy_as(before.layout(), out)
+    {
         for (place, &column) in columns.iter().enumerate() {
             writer.reopen(column);
             input(place).write(table, column, &mut writer)?;
         }
         return Ok(());
     }
-    let (mut writer, mut place) = (before.layout().writer(out), 0);
-    for column in 0..before.len() {
-        if columns.get(place) == Some(&column) {
-            input(place).write(table, column, &mut writer)?;
-            place += 1;
-        } else {
-            writer.push_cell(before.cell(column));
+    // Columns are asked for in order, so the next that is assigned is mostly the one.
+    let next = Cell::new(0);
+    let input = |column: usize| {
+        let place = match columns.get(next.get()) {
+            Some(&assigned) if assigned == column => Ok(next.get()),
+            _ => columns.binary_search(&column),
+        };
+        place.map_or(Input::Cell(&before, column), |place| {
+            next.set(place + 1);
+            input(place)
+        })
+    };
+    build(table, input, out)
+}
+
+/// Sets `out` to the row that has `input(i)` in the column at position `i`.
+#[inline]
+fn build<'v>(table: &Table, input: impl Fn(usize) -> Input<'v>, out: &mut Vec<u8>) -> Result<()> {
+    if copy_whole(table, &input, out)? {
+        return Ok(());
+    }
+    out.clear();
+    let mut writer = table.schema().layout().writer(out);
+    (0..table.columns().len())
+        .try_for_each(|column| input(column).write(table, column, &mut writer))
+}
+
+/// Like [`build`], if all but some fixed cells come from their own places in one row with the
+/// table's types. Says whether they do.
+#[inline]
+fn copy_whole<'v>(
+    table: &Table,
+    input: impl Fn(usize) -> Input<'v>,
+    out: &mut Vec<u8>,
+) -> Result<bool> {
+    out.clear();
+    let Some(Input::Cell(source, _)) = table.columns().len().checked_sub(1).map(&input) else {
+        return Ok(false);
+    };
+    let Some(mut writer) = source.copy_as(table.schema().layout(), out) else { return Ok(false) };
+    for column in 0..source.len() {
+        match input(column) {
+            Input::Cell(row, from) if from == column && std::ptr::eq(row, source) => {
+                if source.is_null(column) && !table.columns()[column].nullable {
+                    return Err(null_not_allowed(table, column));
+                }
+            }
+            other if is_fixed(table, column) => {
+                writer.reopen(column);
+                other.write(table, column, &mut writer)?;
+            }
+            _ => return Ok(false),
         }
     }
-    Ok(())
+    Ok(true)
+}
+
+#[inline]
+fn is_fixed(table: &Table, column: usize) -> bool {
+    table.columns()[column].ty.storage() != Storage::Variable
 }
 
 #[cfg(test)]
@@ -183,7 +231,7 @@ mod tests {
         let options = StatementOptions::default();
         let mut insert = |inputs: [Input<'_>; 2]| {
             tx.statement(&to, options, |writing| {
-                writing.insert_from(inputs.into_iter(), OnClash::Fail)
+                writing.insert_from(|column| inputs[column], OnClash::Fail)
             })
         };
         let null = insert([Input::Cell(&large, 0), Input::Cell(&large, 1)]);

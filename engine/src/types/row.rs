@@ -7,6 +7,8 @@
 //! Ends count from the start of the row. A NULL has its bit set, and a cell that is zero or empty, so equal rows have
 //! equal bytes.
 
+use std::hash::Hash;
+
 use super::{Storage, Type, Value, ValueError};
 
 const VERSION_BYTES: usize = 2;
@@ -38,6 +40,8 @@ pub struct RowLayout {
     ends_start: usize,
     /// A row whose fixed cells are zero, cut off before its variable cells.
     head: Box<[u8]>,
+    /// Of its types. Rows of layouts that agree in it differ only in their version.
+    digest: u128,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +75,9 @@ impl RowLayout {
         let slots = types.iter().map(place).collect();
         let mut head = version.0.to_le_bytes().to_vec();
         head.resize(next_end, 0);
-        Self { version, slots, ends_start, head: head.into() }
+        let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+        types.hash(&mut hasher);
+        Self { version, slots, ends_start, head: head.into(), digest: hasher.digest128() }
     }
 
     /// The schema version of this layout's rows.
@@ -143,7 +149,7 @@ impl<'a> RowView<'a> {
     pub fn cell(&self, column: usize) -> Option<&'a [u8]> {
         let Slot { width, offset, .. } = self.layout.slots[column];
         let offset = offset as usize;
-        if self.row[VERSION_BYTES + column / 8] >> (column % 8) & 1 == 1 {
+        if self.is_null(column) {
             None
         } else if width != 0 {
             Some(&self.row[offset..offset + usize::from(width)])
@@ -173,12 +179,26 @@ impl<'a> RowView<'a> {
         }
     }
 
-    /// Appends a copy to `out`, in which fixed cells can be [reopened](RowWriter::reopen).
+    /// Whether a column is NULL.
     #[inline]
-    pub(crate) fn patcher(&self, out: &'a mut Vec<u8>) -> RowWriter<'a> {
-        let start = out.len();
-        out.extend_from_slice(self.row);
-        RowWriter { slots: &self.layout.slots, out, start, column: self.len() }
+    pub(crate) fn is_null(&self, column: usize) -> bool {
+        self.row[VERSION_BYTES + column / 8] >> (column % 8) & 1 == 1
+    }
+
+    /// If `layout` has the same types, appends a copy in that layout to `out`. Its fixed cells can
+    /// be [reopened](RowWriter::reopen).
+    #[inline]
+    pub(crate) fn copy_as<'w>(
+        &self,
+        layout: &'w RowLayout,
+        out: &'w mut Vec<u8>,
+    ) -> Option<RowWriter<'w>> {
+        (layout.digest == self.layout.digest).then(|| {
+            let start = out.len();
+            out.extend_from_slice(self.row);
+            put::<VERSION_BYTES>(&mut out[start..], &layout.version.0.to_le_bytes());
+            RowWriter { slots: &layout.slots, out, start, column: self.len() }
+        })
     }
 
     /// The whole row.

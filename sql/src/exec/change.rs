@@ -88,7 +88,9 @@ impl Writer<'_, '_, '_> {
         Ok(match change.verb {
             Verb::Insert => {
                 let on_clash = if write.locator.is_some() { OnClash::Wait } else { OnClash::Fail };
-                engine.insert_from(change.origins.iter().map(input), on_clash).map(|()| true)?
+                engine
+                    .insert_from(|column| input(&change.origins[column]), on_clash)
+                    .map(|()| true)?
             }
             Verb::Update => {
                 engine.update_from(row(), &change.columns, |place| input(&change.origins[place]))?

@@ -58,3 +58,17 @@ ALTER TABLE signed ADD db sysname NOT NULL DEFAULT DB_NAME()
 SELECT * FROM signed
 GO
 CREATE TABLE misspelled (who sysname DEFAULT SUSER_SNAM())
+GO
+-- Rows that are copied between tables of the same types still meet the second table's rules.
+CREATE TABLE loose (id int, name varchar(5), size int, note varchar(5))
+CREATE TABLE strict (id int PRIMARY KEY, name varchar(5) NOT NULL, size int, note varchar(5))
+ALTER TABLE strict ADD gone int
+ALTER TABLE strict DROP COLUMN gone
+INSERT loose VALUES (1, 'a', NULL, 'x'), (2, NULL, 2, 'y'), (3, 'ccc', 3, NULL)
+INSERT strict SELECT * FROM loose
+INSERT strict SELECT * FROM loose WHERE id <> 2
+INSERT strict SELECT id + 10, name, 3 - NULLIF(size, 3), note FROM loose WHERE id <> 2
+INSERT strict SELECT id + 20, note, size, name FROM loose WHERE id < 3
+UPDATE s SET name = l.name, note = l.note FROM strict s JOIN loose l ON l.id + 20 = s.id + 2
+UPDATE s SET size = l.size, note = l.note FROM strict s LEFT JOIN loose l ON l.id + 2 = s.id WHERE s.id < 5
+SELECT * FROM strict
