@@ -1,10 +1,11 @@
 //! Finding many keys at once, for look-ups that will follow in the same order.
 //!
 //! A look-up alone waits for memory at each level that it tries. Here a level is tried for all the
-//! keys together, so that their misses overlap, and each entry is fetched shortly before its turn.
+//! keys together, so that their misses overlap, and the entries are fetched shortly before their turns.
 //! Every answer is the one that [`Tree::get`] would give.
 
 use super::key::Probe;
+use super::memory::{prefetch, prefetch_entry};
 use super::run::Run;
 use super::tree::{Level, Tree};
 use crate::error::Result;
@@ -14,8 +15,8 @@ use crate::lsn::Lsn;
 const MAX_KEYS: usize = 1 << 16;
 /// So many misses are started before the first is needed.
 const BLOCK_KEYS: usize = 128;
-/// An entry is fetched so many look-ups before its own.
-const ENTRIES_AHEAD: usize = 8;
+/// So many entries are fetched together. One alone would wait while its address is translated.
+const BLOCK_ENTRIES: usize = 64;
 /// The look-ups may pass over so many keys in a row.
 const MAX_SKIPPED: usize = 8;
 
@@ -26,6 +27,8 @@ pub(crate) struct Lookahead {
     wanted: Vec<Wanted>,
     /// The first key that no look-up has passed.
     next: usize,
+    /// The first key whose entry has not been fetched.
+    unfetched: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -50,7 +53,7 @@ impl Lookahead {
     fn clear(&mut self) {
         self.keys.clear();
         self.wanted.clear();
-        self.next = 0;
+        (self.next, self.unfetched) = (0, 0);
     }
 
     /// Whether every key has been passed.
@@ -73,9 +76,7 @@ impl Lookahead {
             self.wanted.push(Wanted { hash, key: start..self.keys.len(), place: None });
         }
         // The look-ups will meet any damage, and report it.
-        let was_sought = self.try_levels(tree, lsn).inspect_err(|_| self.clear()).unwrap_or(false);
-        (0..ENTRIES_AHEAD).for_each(|index| self.prefetch(tree, index));
-        was_sought
+        self.try_levels(tree, lsn).inspect_err(|_| self.clear()).unwrap_or(false)
     }
 
     /// The key's value, empty if it has none; `None` if it is not among the next.
@@ -89,9 +90,9 @@ impl Lookahead {
             wanted.hash == probe.hash && self.keys[wanted.key.clone()] == *probe.key
         })?;
         // It stays next, as a write may look its key up twice.
-        for _ in 0..passed {
-            self.prefetch(tree, self.next + ENTRIES_AHEAD);
-            self.next += 1;
+        self.next += passed;
+        if self.next >= self.unfetched {
+            self.prefetch_block(tree);
         }
         let Some(Place { level, segment, offset }) = self.wanted[self.next].place else {
             return Some(Ok(&[]));
@@ -104,16 +105,21 @@ impl Lookahead {
         Some(found.and_then(|found| found.map_or_else(|| tree.get(probe, lsn), Ok)))
     }
 
-    #[inline]
-    fn prefetch(&self, tree: &Tree, index: usize) {
-        if let Some(Place { level, segment, offset }) =
-            self.wanted.get(index).and_then(|at| at.place)
-        {
-            match tree.level(level as usize) {
-                Level::Memory(memtable) => memtable.prefetch_entry(offset as usize),
-                Level::Disk(run) => run.segments[segment as usize].prefetch_entry(offset as usize),
-            }
+    fn prefetch_block(&mut self, tree: &Tree) {
+        self.unfetched = self.wanted.len().min(self.next + BLOCK_ENTRIES);
+        let mut entries = [&[][..]; BLOCK_ENTRIES];
+        for (entry, wanted) in entries.iter_mut().zip(&self.wanted[self.next..]) {
+            let Some(Place { level, segment, offset }) = wanted.place else { continue };
+            let bytes = match tree.level(level as usize) {
+                Level::Memory(memtable) => memtable.bytes(),
+                Level::Disk(run) => run.segments[segment as usize].file().unchecked(),
+            };
+            *entry = bytes.get(offset as usize..).unwrap_or_default();
         }
+        // With nothing between them, the most misses overlap.
+        let entries = entries.iter().filter(|entry| !entry.is_empty());
+        entries.clone().for_each(|entry| prefetch(entry, 0));
+        entries.for_each(|entry| prefetch_entry(entry, 0));
     }
 
     fn try_levels(&mut self, tree: &Tree, lsn: Lsn) -> Result<bool> {
@@ -155,10 +161,10 @@ fn try_run(
     for block in sought.chunks(BLOCK_KEYS) {
         for (probe, index) in block {
             if let Some(segment) = run.segment_for(probe) {
-                run.segments[segment].prefetch_filter(probe.hash);
                 likely.push((probe.hash, *index, segment));
             }
         }
+        likely.iter().for_each(|&(hash, _, segment)| run.segments[segment].prefetch_filter(hash));
         was_sought |= !likely.is_empty();
         let mut kept = 0;
         for at in 0..likely.len() {

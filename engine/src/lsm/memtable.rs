@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::key::{KeyRange, Probe};
-use super::memory::{Arena, ArenaWriter, Pages, prefetch, prefetch_entry};
+use super::memory::{Arena, ArenaWriter, Pages, prefetch};
 use super::merge::{Direction, Entry, Source};
 use super::slot::{self, ALIGNMENT, Slot};
 use super::sorted::{KeyedBuffer, SortedView};
@@ -24,8 +24,8 @@ const HEADER_BYTES: usize = 18;
 const FIRST_OFFSET: usize = ALIGNMENT;
 /// There is a slot for every so many bytes, and at most three in four are used.
 const BYTES_PER_SLOT: usize = 64;
-/// How many keys ahead of the one being added to prefetch a slot for.
-const LOOKAHEAD: usize = 16;
+/// So many slots are fetched together for the keys being added.
+const LOOKAHEAD: usize = 64;
 
 #[derive(Debug)]
 pub(crate) struct Memtable {
@@ -158,9 +158,10 @@ impl Memtable {
         (entry.key == key).then_some(entry.value)
     }
 
+    /// Its entries, as the offsets count them.
     #[inline]
-    pub(super) fn prefetch_entry(&self, offset: usize) {
-        prefetch_entry(self.arena.bytes(), offset);
+    pub(super) fn bytes(&self) -> &[u8] {
+        self.arena.bytes()
     }
 
     /// The key's slot and the offset of its newest entry, or a free slot and zero.
@@ -237,8 +238,9 @@ impl MemtableWriter {
         hashes: &[u64],
     ) {
         for (number, (entry, &hash)) in entries.zip(hashes).enumerate() {
-            if let Some(&ahead) = hashes.get(number + LOOKAHEAD) {
-                self.memtable.prefetch_slot(ahead);
+            if number % LOOKAHEAD == 0 {
+                let ahead = hashes[number..].iter().take(LOOKAHEAD);
+                ahead.for_each(|&hash| self.memtable.prefetch_slot(hash));
             }
             let (index, previous) = self.memtable.find(entry.key, hash);
             let offset = self.arena.append(stored_len(entry), |bytes| {

@@ -196,7 +196,7 @@ impl Segment {
         }
         for offset in slot::candidates(probe.hash, self.slots, |index| self.slot(index)) {
             let offset = offset?;
-            self.prefetch_entry(offset);
+            prefetch_entry(self.file.unchecked(), offset);
             if let Some(value) = self.get_at(offset, probe.key)? {
                 return Ok(Some((offset, value)));
             }
@@ -225,11 +225,6 @@ impl Segment {
     #[inline]
     pub(super) fn prefetch_slot(&self, hash: u64) {
         prefetch(self.file.unchecked(), self.slots_start + 4 * slot::home(hash, self.slots));
-    }
-
-    #[inline]
-    pub(super) fn prefetch_entry(&self, offset: usize) {
-        prefetch_entry(self.file.unchecked(), offset);
     }
 
     /// How many entries are below `bound`.

@@ -68,12 +68,11 @@ impl Statement<'_> {
         let readers = readers(table, batch, mode)?;
         let keys = table.row_keys();
         let key_of = |row: usize, key: &mut Vec<_>| {
-            key.clear();
-            key.extend(
-                keys.parts
-                    .iter()
-                    .map_while(|part| readers[part.position].as_ref()?.value(row).ok()),
-            );
+            key.resize(keys.parts.len(), Value::Null);
+            for (value, part) in key.iter_mut().zip(&keys.parts) {
+                let _reported_when_written =
+                    readers[part.position].as_ref().map(|reader| reader.load(row, value));
+            }
         };
         let (mut values, mut key, mut cell) =
             (vec![Value::Null; readers.len()], Vec::new(), Vec::new());

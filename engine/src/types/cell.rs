@@ -80,7 +80,7 @@ impl Type {
     }
 
     /// The cell of a fixed-width type, in the low bytes of an integer.
-    #[inline]
+    #[inline(always)]
     pub(super) fn fixed_cell(self, value: &Value<'_>) -> Result<i128, ValueError> {
         match (self, value) {
             (Self::BigInt, &Value::Int(number)) => Ok(number.into()),

@@ -280,10 +280,20 @@ impl RowWriter<'_> {
         if slot.width == 0 {
             slot.ty.encode_variable(value, self.out)?;
         } else {
-            self.put_fixed(slot, &slot.ty.fixed_cell(value)?.to_le_bytes());
+            self.put_number(slot, slot.ty.fixed_cell(value)?);
         }
         self.close(slot);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn put_number(&mut self, slot: Slot, cell: i128) {
+        let place = &mut self.out[self.start + slot.offset as usize..];
+        match slot.width {
+            8 => put::<8>(place, &(cell as i64).to_le_bytes()),
+            4 => put::<4>(place, &(cell as i32).to_le_bytes()),
+            _ => self.put_fixed(slot, &cell.to_le_bytes()),
+        }
     }
 
     /// Each arm is a single move, where a copy of variable size would be a call.
