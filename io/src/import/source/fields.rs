@@ -161,6 +161,8 @@ impl Splitter {
         let syntax = self.syntax;
         self.unquoted.resize(self.unquoted.len().max(bytes.len() + 1), 0);
         self.parser.reset();
+        // A parser that has read nothing would drop a byte-order mark. It passes over a blank line.
+        self.parser.read_field(b"\n", &mut self.unquoted);
         let (mut position, mut filled) = (0, 0);
         loop {
             position +=
@@ -224,7 +226,7 @@ mod tests {
         };
         let (mut rng, mut with_quotes) = (fastrand::Rng::with_seed(1), 0);
         for _ in 0..5000 {
-            let mut line = "first,".to_owned();
+            let mut line = "\u{FEFF}first,".to_owned();
             line.extend((0..rng.usize(..16)).map(|_| pieces[rng.usize(..pieces.len())]));
             let mut spans = Vec::new();
             let Some(length) = syntax.split(line.as_bytes(), &mut spans) else { continue };

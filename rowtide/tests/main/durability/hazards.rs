@@ -52,9 +52,9 @@ fn insert(store: &Store, id: i64, text: &str) -> rowtide::Result<()> {
     Ok(())
 }
 
-/// Whether the log is on disk as an opening left it, when the opening before was killed after
-/// `calls` calls in mending a torn tail. `None` if that one made fewer calls.
-fn mended_log_survives(seed: u64, calls: usize, left_out: Option<SyncSite>) -> Option<bool> {
+/// Whether the log is on disk as an opening left it, when the opening before had cut a torn tail
+/// off and was killed at `sync`, which was to make that durable.
+fn cut_survives(seed: u64, sync: SyncSite, left_out: Option<SyncSite>) -> bool {
     let (machine, store) = Machine::new(seed, None);
     let (disk, log) = (&machine.disk, Path::new(PATH).join("log"));
     disk.plan(Some((Fault::PowerCut, Moment::AfterSyncs(0))));
@@ -62,27 +62,24 @@ fn mended_log_survives(seed: u64, calls: usize, left_out: Option<SyncSite>) -> O
     machine.kill(store);
     disk.lose_power();
 
-    disk.plan(Some((Fault::Kill, Moment::AfterCalls(calls))));
-    machine.open().err()?;
+    disk.plan(Some((Fault::Kill, Moment::AtSync(sync, usize::MAX))));
+    machine.open().unwrap_err();
     disk.plan(None);
 
     disk.leave_out(left_out);
     machine.kill(machine.open().unwrap());
     let mended = Files::read(&log, &machine.options);
     disk.lose_power();
-    Some(Files::read(&log, &machine.options).0 == mended.0)
+    Files::read(&log, &machine.options).0 == mended.0
 }
 
 /// If a cut came undone, the rest of a torn commit could line up behind the start of a new one.
 #[test]
 fn an_opening_with_nothing_to_cut_syncs_the_cut_of_the_one_before() {
-    let always = |left_out| {
-        let of_seed = |seed| (0..).map_while(move |n| mended_log_survives(seed, n, left_out));
-        (0..8).flat_map(of_seed).all(|survives| survives)
-    };
-    assert!(always(None));
     let sites = Machine::new(0, None).0.disk.sync_sites();
-    assert!(!always(sites.into_iter().find(|site| site.file().ends_with("log/tail.rs"))));
+    let sync = sites.into_iter().find(|site| site.file().ends_with("log/tail.rs")).unwrap();
+    let always = |left_out| (0..16).all(|seed| cut_survives(seed, sync, left_out));
+    assert!(always(None) && !always(Some(sync)));
 }
 
 /// The state and the cursor of the consumer after `first` was killed at its last sync, the next
