@@ -82,11 +82,12 @@ fn an_opening_with_nothing_to_cut_syncs_the_cut_of_the_one_before() {
     assert!(always(None) && !always(Some(sync)));
 }
 
-/// The state and the cursor of the consumer after `first` was killed at its last sync, the next
+/// The state and the cursor of the consumer after `first` was killed after `syncs` syncs, the next
 /// process did `second`, and the power failed. Both calls get the cursor after the table's row.
 fn after_a_kill_and_a_cut(
     (machine, store): (Machine, Store),
-    (first, syncs): (fn(&Store, Cursor) -> rowtide::Result<()>, usize),
+    first: fn(&Store, Cursor) -> rowtide::Result<()>,
+    syncs: usize,
     second: fn(&Store, Cursor),
 ) -> (Option<(ConsumerState, Cursor)>, Cursor) {
     let mut feed = store.consumer(CONSUMER).start(Start::Earliest).until_now().open().unwrap();
@@ -122,15 +123,14 @@ pub(super) fn rely_on_a_consumers_last_call(seed: u64, left_out: Option<SyncSite
     let resume = |store: &Store, _| drop(store.consumer(CONSUMER).open().unwrap());
     for second in [clean_up, repeat, resume] {
         let machine = Machine::new(seed, left_out);
-        let (consumer, cursor) = after_a_kill_and_a_cut(machine, (acknowledge, 1), second);
+        let (consumer, cursor) = after_a_kill_and_a_cut(machine, acknowledge, 1, second);
         assert_eq!(consumer, Some((ConsumerState::Streaming, cursor)), "seed {seed}");
     }
 
     let remove = |store: &Store, _| store.drop_consumer(CONSUMER);
     let repeat = |store: &Store, _| drop(store.drop_consumer(CONSUMER).unwrap_err());
     for second in [clean_up, repeat] {
-        let (consumer, _) =
-            after_a_kill_and_a_cut(Machine::new(seed, left_out), (remove, 0), second);
+        let (consumer, _) = after_a_kill_and_a_cut(Machine::new(seed, left_out), remove, 0, second);
         assert_eq!(consumer, None, "seed {seed}");
     }
 }
