@@ -5,12 +5,11 @@
 
 use std::collections::VecDeque;
 
-use hashbrown::HashMap;
-
-use super::rows::{Row, RowRef};
+use super::held::{Held, HeldChange};
+use super::rows::RowRef;
 use super::scan::Cursor;
-use super::statement::Workspace;
-use super::{StatementOptions, Transaction};
+use super::statement::{Statement, Workspace};
+use super::{Found, Spill, StatementOptions, Transaction};
 use crate::catalog::{ColumnId, ForeignKey, KeyCodec, ObjectId, ReferentialAction, Table};
 use crate::error::{Error, Result};
 use crate::lsm::{KeyRange, Probe};
@@ -20,37 +19,46 @@ use crate::types::{RowView, Value};
 #[derive(Debug, Default)]
 pub(super) struct References {
     /// For each table, rows whose keys may have gone: before, and after unless deleted.
-    parents: VecDeque<(Table, Vec<Images>)>,
-    /// Rows that may be orphans once everything is done: table, foreign key and row key.
-    suspects: Vec<(Table, ObjectId, Vec<u8>)>,
+    parents: VecDeque<(Table, Held)>,
+    /// For a table and its foreign key, the rows that may be orphans once everything is done.
+    suspects: Vec<(Table, ObjectId, Held)>,
     cascading: bool,
     parent_key: Vec<u8>,
 }
-
-type Images = (Vec<u8>, Vec<u8>);
 
 /// A row's cells in these columns; `None` if one is NULL, for then it refers to nothing.
 fn cells<'a>(table: &Table, row: RowView<'a>, columns: &[ColumnId]) -> Option<Vec<&'a [u8]>> {
     columns.iter().map(|&id| row.cell(table.schema().position(id)?)).collect()
 }
 
-fn key_of(keys: &KeyCodec, cells: &[&[u8]]) -> Vec<u8> {
+/// The key in `keys` that starts with a row's cells in these columns; `None` if one is NULL.
+fn key_among(
+    keys: &KeyCodec,
+    table: &Table,
+    row: RowView<'_>,
+    columns: &[ColumnId],
+) -> Option<Vec<u8>> {
     let mut key = Vec::new();
-    keys.of_cells(cells.iter().copied().map(Some), &mut key);
-    key
+    keys.of_cells(cells(table, row, columns)?.into_iter().map(Some), &mut key);
+    Some(key)
 }
 
 impl References {
     #[inline]
-    pub(super) fn parent_changed(&mut self, table: &Table, before: &[u8], after: &[u8]) {
+    pub(super) fn parent_changed(
+        &mut self,
+        table: &Table,
+        images: (&[u8], &[u8]),
+        spill: &Spill,
+    ) -> Result<()> {
         if table.definition().referenced_by.is_empty() {
-            return;
+            return Ok(());
         }
-        let images = (before.to_vec(), after.to_vec());
         match self.parents.back_mut().filter(|(last, _)| last.id() == table.id()) {
-            Some((_, changes)) => changes.push(images),
-            None => self.parents.push_back((table.clone(), vec![images])),
+            Some((_, changes)) => changes,
+            None => &mut self.parents.push_back_mut((table.clone(), Held::default())).1,
         }
+        .add(None, images, spill)
     }
 
     #[inline]
@@ -73,9 +81,23 @@ impl References {
             if key.parent != table.id() && !self.cascading {
                 return Err(tx.orphan(table, key, after));
             }
-            self.suspects.push((table.clone(), key.id, row_key.to_vec()));
+            self.suspect(table, key, row_key, tx.engine.spill())?;
         }
         Ok(())
+    }
+
+    fn suspect(
+        &mut self,
+        table: &Table,
+        key: &ForeignKey,
+        row_key: &[u8],
+        spill: &Spill,
+    ) -> Result<()> {
+        match self.suspects.iter_mut().find(|(_, id, _)| *id == key.id) {
+            Some((.., rows)) => rows,
+            None => &mut self.suspects.push_mut((table.clone(), key.id, Held::default())).2,
+        }
+        .add(Some(row_key), (&[], &[]), spill)
     }
 }
 
@@ -114,15 +136,19 @@ impl Transaction {
         work.references.cascading = false;
 
         let mut row = Vec::new();
-        for (table, key, row_key) in std::mem::take(&mut work.references.suspects) {
-            let stored = self.stored(&Probe::new(&row_key))?;
-            if let Some(key) =
-                table.foreign_keys().iter().find(|other| other.id == key && !stored.is_empty())
-            {
+        for (table, key, rows) in std::mem::take(&mut work.references.suspects) {
+            let Some(key) = table.foreign_keys().iter().find(|other| other.id == key) else {
+                continue;
+            };
+            rows.visit(|suspect| {
+                let stored = self.stored(&Probe::new(suspect.key))?;
+                if stored.is_empty() {
+                    return Ok(());
+                }
                 row.clear();
                 table.append_current(stored, &mut row)?;
-                self.check_child(&table, key, table.view(&row), &mut work.references.parent_key)?;
-            }
+                self.check_child(&table, key, table.view(&row), &mut work.references.parent_key)
+            })?;
         }
         Ok(())
     }
@@ -131,76 +157,54 @@ impl Transaction {
     fn follow(
         &mut self,
         parent: &Table,
-        changes: &[Images],
+        changes: &Held,
         child: &Table,
         key: &ForeignKey,
         work: &mut Workspace,
     ) -> Result<()> {
-        let parent_keys = parent.index_keys(key.parent_index)?;
-        let (mut gone, mut gone_cells) = (HashMap::new(), Vec::new());
-        for (before, after) in changes {
-            let Some(old) = cells(parent, parent.view(before), &key.parent_columns) else {
-                continue;
-            };
-            let after = (!after.is_empty()).then(|| parent.view(after));
-            let new = after.and_then(|after| cells(parent, after, &key.parent_columns));
-            let old_key = key_of(parent_keys, &old);
-            if new.is_none_or(|new| key_of(parent_keys, &new) != old_key)
-                && gone.insert(old_key, after).is_none()
-            {
-                gone_cells.push(old);
+        let (parent_keys, spill) = (parent.index_keys(key.parent_index)?, self.engine.spill());
+        let mut gone = Held::default();
+        changes.visit(|HeldChange { before, after, .. }| {
+            let key_in =
+                |row| key_among(parent_keys, parent, parent.view(row), &key.parent_columns);
+            let Some(old) = key_in(before) else { return Ok(()) };
+            let stays = !after.is_empty() && key_in(after).as_ref() == Some(&old);
+            if stays || gone.get(&Probe::new(&old))?.is_some() {
+                return Ok(());
             }
-        }
+            gone.add(Some(&old), (before, after), spill)
+        })?;
 
         // All are found before any is changed, or a child could follow one key into the next.
-        let (mut acted_on, mut suspects) = (Vec::<(Row, Option<RowView<'_>>)>::new(), Vec::new());
-        for mut cursor in cursors_over_children(child, key, &gone_cells) {
+        let mut acted_on = Held::default();
+        let mut find_children = |mut cursor: Cursor| {
             while let Some(rows) = self.checked_page(&mut cursor)? {
                 for row in rows.iter() {
-                    let referred = cells(child, row.view(), &key.columns)
-                        .map(|cells| key_of(parent_keys, &cells));
-                    let Some(&after) = referred.and_then(|referred| gone.get(&referred)) else {
-                        continue;
-                    };
-                    match action(key, after) {
-                        ReferentialAction::NoAction => {}
-                        _ => acted_on.push((row.to_row(), after)),
+                    let referred = key_among(parent_keys, child, row.view(), &key.columns);
+                    let Some(referred) = referred else { continue };
+                    let Some(after) = gone.get(&Probe::new(&referred))? else { continue };
+                    if action(key, after) != ReferentialAction::NoAction {
+                        acted_on.add(Some(row.key), (&[], after), spill)?;
                     }
-                    suspects.push((child.clone(), key.id, row.key.to_vec()));
+                    work.references.suspect(child, key, row.key, spill)?;
                 }
-            }
-        }
-        work.references.suspects.append(&mut suspects);
-
-        self.run_statement(child, StatementOptions::default(), work, |statement| {
-            for (row, after) in &acted_on {
-                if after.is_none() && key.on_delete == ReferentialAction::Cascade {
-                    statement.delete(row.borrowed())?;
-                    continue;
-                }
-                let mut assignments = Vec::new();
-                for (&column, &referred) in key.columns.iter().zip(&key.parent_columns) {
-                    let Some((column, referred)) =
-                        child.schema().position(column).zip(parent.schema().position(referred))
-                    else {
-                        continue;
-                    };
-                    assignments.push((
-                        column,
-                        match (action(key, *after), after) {
-                            (ReferentialAction::Cascade, Some(after)) => {
-                                RowRef::new(parent, &[], after.bytes()).value(referred)?
-                            }
-                            (ReferentialAction::SetDefault, _) => {
-                                statement.tx.default_for(child, column)?
-                            }
-                            _ => Value::Null,
-                        },
-                    ));
-                }
-                statement.update(row.borrowed(), &assignments)?;
             }
             Ok(())
+        };
+        match index_starting_with(child, key) {
+            _ if gone.is_empty() => {}
+            None => find_children(Cursor::over_rows(child))?,
+            Some((keys, order)) => gone.visit(|parent_row| {
+                let columns: Vec<_> =
+                    order.iter().filter_map(|&at| key.parent_columns.get(at).copied()).collect();
+                let prefix = key_among(keys, parent, parent.view(parent_row.before), &columns);
+                prefix.map_or(Ok(()), |prefix| {
+                    find_children(Cursor::new(child, keys, KeyRange::prefixed(prefix)))
+                })
+            })?,
+        }
+        self.run_statement(child, StatementOptions::default(), work, |statement| {
+            acted_on.visit(|row| statement.act(key, row.key, parent, row.after))
         })
     }
 
@@ -251,32 +255,48 @@ impl Transaction {
     }
 }
 
-fn action(key: &ForeignKey, parent_after: Option<RowView<'_>>) -> ReferentialAction {
-    if parent_after.is_some() { key.on_update } else { key.on_delete }
+impl Statement<'_> {
+    /// Does what `key` asks to the child under `locator`, whose parent has become `after`.
+    fn act(
+        &mut self,
+        key: &ForeignKey,
+        locator: &[u8],
+        parent: &Table,
+        after: &[u8],
+    ) -> Result<()> {
+        let (child, action) = (self.table, action(key, after));
+        if after.is_empty() && action == ReferentialAction::Cascade {
+            return self.delete_found(Found { locator, current: None }).map(drop);
+        }
+        let mut assignments = Vec::new();
+        for (&column, &referred) in key.columns.iter().zip(&key.parent_columns) {
+            let positions = child.schema().position(column).zip(parent.schema().position(referred));
+            let Some((column, referred)) = positions else { continue };
+            let value = match action {
+                ReferentialAction::Cascade => RowRef::new(parent, &[], after).value(referred)?,
+                ReferentialAction::SetDefault => self.tx.default_for(child, column)?,
+                ReferentialAction::SetNull | ReferentialAction::NoAction => Value::Null,
+            };
+            assignments.push((column, value));
+        }
+        self.guarded(|statement| Ok(statement.aim(locator) && statement.assign(&assignments)?))
+            .map(drop)
+    }
 }
 
-/// A seek for each key that has gone, if an index starts with the foreign key; else one whole scan.
-fn cursors_over_children(child: &Table, key: &ForeignKey, gone: &[Vec<&[u8]>]) -> Vec<Cursor> {
-    let seekable = child.keyed_indexes().find_map(|(index, keys)| {
+/// What `key` asks when a parent row becomes `after`, which is empty if it is deleted.
+fn action(key: &ForeignKey, after: &[u8]) -> ReferentialAction {
+    if after.is_empty() { key.on_delete } else { key.on_update }
+}
+
+/// An index that starts with the foreign key's columns, and their places in the foreign key.
+fn index_starting_with<'a>(
+    child: &'a Table,
+    key: &ForeignKey,
+) -> Option<(&'a KeyCodec, Vec<usize>)> {
+    child.keyed_indexes().find_map(|(index, keys)| {
         let leading = index.columns.get(..key.columns.len())?.iter();
-        let order: Option<Vec<_>> =
-            leading.map(|id| key.columns.iter().position(|other| other == id)).collect();
-        Some((keys, order?))
-    });
-    match seekable {
-        _ if gone.is_empty() => Vec::new(),
-        None => vec![Cursor::over_rows(child)],
-        Some((keys, order)) => (gone.iter())
-            .map(|cells| {
-                key_of(
-                    keys,
-                    &order
-                        .iter()
-                        .filter_map(|&place| cells.get(place).copied())
-                        .collect::<Vec<_>>(),
-                )
-            })
-            .map(|prefix| Cursor::new(child, keys, KeyRange::prefixed(prefix)))
-            .collect(),
-    }
+        let order = leading.map(|id| key.columns.iter().position(|other| other == id));
+        Some((keys, order.collect::<Option<_>>()?))
+    })
 }

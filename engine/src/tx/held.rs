@@ -1,4 +1,5 @@
-//! The changes that a statement holds back until its end. They spill as a transaction's writes do.
+//! Changes that a statement keeps until its end, in order and by key: those that it holds back, and
+//! those that foreign keys have yet to answer. They spill as a transaction's writes do.
 
 use super::{Spill, WriteSet};
 use crate::catalog::ObjectId;
@@ -37,7 +38,7 @@ impl Held {
         if self.is_empty() { Ok(None) } else { self.changes.get(probe) }
     }
 
-    /// Holds the change of a row that has none held. With no `key`, it cannot be found or amended.
+    /// Holds a change. With no `key`, it cannot be found or amended.
     pub(super) fn add(
         &mut self,
         key: Option<&[u8]>,

@@ -441,7 +441,7 @@ impl Statement<'_> {
         if !held.amend(&probe, &[], self.tx.engine.spill())? {
             TableWriter { tx: self.tx, table, entry_key: spare }
                 .delete(&probe, table.view(before))?;
-            references.parent_changed(table, before, &[]);
+            references.parent_changed(table, (before, &[]), self.tx.engine.spill())?;
         }
         Ok(())
     }
@@ -467,7 +467,7 @@ impl Statement<'_> {
             if before.is_empty() {
                 return Ok(());
             }
-            references.parent_changed(table, before, after);
+            references.parent_changed(table, (before, after), writer.tx.engine.spill())?;
             let old = table.view(before);
             if single_row && self.options.split == Split::WhenMoved {
                 let new = table.view(after);

@@ -1,8 +1,8 @@
 //! Identity, rowversion, foreign keys, and the rules that come through a hook.
 
 use rowtide_engine::{
-    CheckDef, ColumnDef, DefinitionError, Error, ForeignKeyDef, ReferentialAction, TableDef, Type,
-    Value,
+    CheckDef, ColumnDef, DefinitionError, Error, ForeignKeyDef, ReferentialAction,
+    StatementOptions, TableDef, Type, Value,
 };
 
 use crate::support::{begin, create, open, pairs, problem, rows, tiny, write};
@@ -51,6 +51,33 @@ fn a_rowversion_moves_with_an_update_but_not_with_an_equal_upsert() {
     assert_eq!(rows(&engine, &table), first);
     write(&engine, |tx| tx.update(&table, 1, [("v", 1)])).unwrap();
     assert!(rows(&engine, &table) > first);
+}
+
+#[test]
+fn a_cascade_that_outgrows_memory_moves_each_child_once() {
+    let engine = open(&tiny());
+    let parent = create(&engine, pairs("parent"));
+    let cascading = |name| child(name, "parent", ReferentialAction::Cascade);
+    let children = [cascading("scanned"), cascading("sought").index("by_v", ["v"])];
+    let children = children.map(|def| create(&engine, def));
+    write(&engine, |tx| {
+        let tables = [&parent, &children[0], &children[1]];
+        (0..400).try_for_each(|id| tables.iter().try_for_each(|table| tx.insert(table, (id, id))))
+    })
+    .unwrap();
+    write(&engine, |tx| {
+        tx.statement(&parent, StatementOptions::default(), |statement| {
+            (0..400).try_for_each(|id| match id % 4 {
+                0 => statement.delete_key(&[id.into()]).map(drop),
+                _ => statement.update_key(&[id.into()], &[(0, (id + 1).into())]).map(drop),
+            })
+        })
+    })
+    .unwrap();
+    let moved: Vec<_> =
+        (0..400).filter(|id| id % 4 > 0).map(|id| format!("{id},{}", id + 1)).collect();
+    children.iter().for_each(|child| assert_eq!(rows(&engine, child), moved));
+    engine.verify().unwrap();
 }
 
 #[test]
