@@ -5,9 +5,9 @@ use std::rc::Rc;
 use arrow_buffer::BooleanBufferBuilder;
 
 use super::frame::Frame;
-use super::held::{Index, IndexBuilder, Record, Sorter, append_value};
+use super::held::{Index, IndexBuilder, Record, Sorter, append_value, same_bytes};
 use super::run::{Consumer, Flow, Run, finished};
-use super::subquery::{Memo, exact_key};
+use super::subquery::{KEY_BYTES, Memo, exact_key};
 use crate::Result;
 use crate::plan::{Equality, Expr, FullJoin, LeftJoin, Node, Slot, Spool};
 use crate::scalar::append_key;
@@ -84,14 +84,16 @@ impl Run<'_> {
         frame: &mut Frame,
         consumer: Consumer,
     ) -> Flow {
-        let mut wanted = Vec::new();
+        let mut wanted = Vec::with_capacity(KEY_BYTES);
         if !self.join_key(&spool.keys, |part| &part.probe, frame, &mut wanted)? {
             return Ok(());
         }
         let (outer, memo) = (exact_key(frame, &spool.outer), &self.memos[spool.memo]);
         let (hashed, asked) = match &*memo.borrow() {
-            Memo::Hashed(made_for, hashed) if *made_for == outer => (Some(Rc::clone(hashed)), 0),
-            Memo::Asked(made_for, asked) if *made_for == outer => (None, *asked),
+            Memo::Hashed(made_for, hashed) if same_bytes(made_for, &outer) => {
+                (Some(Rc::clone(hashed)), 0)
+            }
+            Memo::Asked(made_for, asked) if same_bytes(made_for, &outer) => (None, *asked),
             _ => (None, 0),
         };
         let hashed = match (hashed, &spool.seeking) {
@@ -106,7 +108,7 @@ impl Run<'_> {
                 let mut key = Vec::new();
                 return self.rows(input, frame, &mut |frame| {
                     let known = self.join_key(&spool.keys, |part| &part.inner, frame, &mut key)?;
-                    if known && key == wanted { consumer(frame) } else { Ok(()) }
+                    if known && same_bytes(&key, &wanted) { consumer(frame) } else { Ok(()) }
                 });
             }
             (None, _) => {

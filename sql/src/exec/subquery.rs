@@ -8,7 +8,7 @@ use rowtide::types::{Collation, Value};
 
 use super::eval::compare;
 use super::frame::{Frame, overwrite};
-use super::held::{Index, KeySet, Numbered, Values, append_value};
+use super::held::{Index, KeySet, Numbered, Values, append_value, same_bytes};
 use super::run::{Consumer, Halt, Run, finished};
 use crate::plan::{Slot, Subquery};
 use crate::scalar::{append_key, order};
@@ -17,6 +17,9 @@ use crate::{Error, Result};
 
 /// A subquery with more answers than this, or than fit in memory, forgets them and starts again.
 const MAX_ANSWERS: usize = 1 << 16;
+
+/// Room for the key of most values.
+pub(super) const KEY_BYTES: usize = 32;
 
 /// What a run remembers for one subquery or spool. Sets and hash tables are large, so only the last
 /// one is kept, with the outer values that it was made for.
@@ -51,7 +54,7 @@ impl ValueSet {
             return (!self.has_null).then_some(false);
         };
         let found = if op == CompareOp::Eq && !value.is_null() {
-            let mut key = Vec::new();
+            let mut key = Vec::with_capacity(KEY_BYTES);
             append_key(value, collation, &mut key);
             self.keys.get(&key).is_some()
         } else {
@@ -63,7 +66,7 @@ impl ValueSet {
 
 /// Bytes that are equal only if nothing can tell the values in `slots` apart.
 pub(super) fn exact_key(frame: &Frame, slots: &[Slot]) -> Vec<u8> {
-    let mut key = Vec::new();
+    let mut key = Vec::with_capacity(KEY_BYTES * slots.len());
     for value in slots.iter().map(|&slot| frame.get(slot)) {
         append_key(value, Collation::Binary, &mut key);
         if let Value::DateTimeOffset(moment) = value {
@@ -112,7 +115,7 @@ impl Run<'_> {
     ) -> Result<Rc<ValueSet>> {
         let outer = exact_key(frame, &query.outer);
         if let Memo::Set(made_for, set) = &*self.memos[query.memo].borrow()
-            && *made_for == outer
+            && same_bytes(made_for, &outer)
         {
             return Ok(Rc::clone(set));
         }

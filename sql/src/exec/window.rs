@@ -8,7 +8,7 @@ use rowtide::types::Value;
 
 use super::Direction;
 use super::frame::Frame;
-use super::held::{Buffer, Record, Records, Values, append_value};
+use super::held::{Buffer, Record, Records, Values, append_value, same_bytes};
 use super::run::{Consumer, Flow, Run};
 use crate::plan::{Node, Slot, Window, WindowFunction};
 use crate::scalar::{Accumulator, Aggregate};
@@ -31,12 +31,12 @@ impl Run<'_> {
         // A record's key tells its peers, and its row begins with the function's arguments.
         let slots: Vec<Slot> = window.arguments.iter().chain(&window.saved).copied().collect();
         let mut rows = Buffer::new(self.memory());
-        let (mut partition, mut key, mut peers, mut row) = Default::default();
+        let [mut partition, mut key, mut peers, mut row]: [Vec<u8>; 4] = Default::default();
         self.rows(input, frame, &mut |frame| {
             frame.key(&window.partition, &mut key);
             frame.key(&window.order, &mut peers);
             frame.save(&slots, &mut row);
-            if key != partition {
+            if !same_bytes(&key, &partition) {
                 swap(&mut partition, &mut key);
                 let whole = replace(&mut rows, Buffer::new(Reservation::default())).finish()?;
                 self.give_partition(&whole, window, &slots, frame, consumer)?;
@@ -54,7 +54,7 @@ impl Run<'_> {
         let (mut row, mut rank) = (0, 0);
         self.rows(input, frame, &mut |frame| {
             frame.key(&window.partition, &mut key);
-            if key != partition {
+            if !same_bytes(&key, &partition) {
                 swap(&mut partition, &mut key);
                 (row, rank) = (0, 0);
             }
@@ -63,7 +63,7 @@ impl Run<'_> {
                 rank = row;
             } else {
                 frame.key(&window.order, &mut key);
-                if row == 1 || key != peers {
+                if row == 1 || !same_bytes(&key, &peers) {
                     swap(&mut peers, &mut key);
                     rank = if let WindowFunction::Rank = window.function { row } else { rank + 1 };
                 }

@@ -1,11 +1,13 @@
 //! Records in the order in which they came.
 
 use std::io;
+use std::sync::OnceLock;
 
 use rowtide::Reservation;
 use rowtide::env::{Mapping, ScratchFile};
 
 use super::batch::{Batch, Entry, Record};
+use super::keyed::Landmarks;
 use crate::{Error, Result};
 
 /// What a buffer that has moved to files gathers for one write.
@@ -30,6 +32,8 @@ pub(crate) struct Records {
     entries: Mapping,
     records: Mapping,
     memory: Reservation,
+    /// Made when one is first sought by its key.
+    pub(super) landmarks: OnceLock<Landmarks>,
 }
 
 impl Buffer {
@@ -61,7 +65,7 @@ impl Buffer {
         };
         let [entries, records] =
             [entries, records].map(|file| file.into_mapping().map_err(no_room));
-        Ok(Records { entries: entries?, records: records?, memory: self.memory })
+        Ok(Records::new(entries?, records?, self.memory))
     }
 
     #[cold]
@@ -87,9 +91,13 @@ impl Buffer {
 }
 
 impl Records {
+    fn new(entries: Mapping, records: Mapping, memory: Reservation) -> Self {
+        Self { entries, records, memory, landmarks: OnceLock::new() }
+    }
+
     pub(super) fn in_memory(batch: Batch, memory: Reservation) -> Self {
         let Batch { entries, records } = batch;
-        Self { entries: Mapping::Copied(entries), records: Mapping::Copied(records), memory }
+        Self::new(Mapping::Copied(entries), Mapping::Copied(records), memory)
     }
 
     /// Puts records in files, however few they are.

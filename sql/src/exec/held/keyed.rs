@@ -1,31 +1,57 @@
 //! Records that are found by their keys.
 //!
 //! A run of them is in the order of the keys' hashes. Those are spread evenly, so a key's place can
-//! be worked out nearly, and a run needs no table beside it.
+//! be worked out nearly, from a few landmarks.
 
 use hashbrown::HashTable;
 use rowtide::Reservation;
 
-use super::batch::{Batch, Record, lead};
+use super::batch::{Batch, Entry, Record, lead};
 use super::buffer::Records;
+use super::row::same_bytes;
 use super::sorter::{Runs, Sorter};
 use crate::Result;
 
 /// A look-up asks every run, so they are merged early.
 const FAN_IN: usize = 4;
 
+/// So many landmarks stay in a core's cache.
+const MAX_LANDMARKS: usize = 1 << 15;
+const ENTRIES_PER_LANDMARK: usize = 8;
+
+/// Where each of some equal ranges of hashes starts in a run, and where the last one ends.
+#[derive(Debug)]
+pub(super) struct Landmarks(Vec<usize>);
+
+impl Landmarks {
+    fn of(entries: &[Entry]) -> Self {
+        let ranges = (entries.len() / ENTRIES_PER_LANDMARK).clamp(1, MAX_LANDMARKS);
+        let mut starts = vec![0; ranges + 1];
+        entries.iter().for_each(|entry| starts[scaled(lead(entry), ranges).0 + 1] += 1);
+        (0..ranges).for_each(|range| starts[range + 1] += starts[range]);
+        Self(starts)
+    }
+
+    /// About where the entries with this hash are.
+    #[inline]
+    fn guess(&self, hash: u64) -> usize {
+        let (range, within) = scaled(hash, self.0.len() - 1);
+        self.0[range] + scaled(within, self.0[range + 1] - self.0[range]).0
+    }
+}
+
+/// The whole part and the fraction of `count` times `fraction`, in which 2^64 stands for one.
+#[inline]
+fn scaled(fraction: u64, count: usize) -> (usize, u64) {
+    let product = u128::from(fraction) * count as u128;
+    ((product >> 64) as usize, product as u64)
+}
+
 /// The records of `run` that have the lead and the key of `wanted`, with their numbers.
 #[inline]
 fn matching<'a>(run: &'a Records, wanted: Record<'_>) -> impl Iterator<Item = (usize, &'a [u8])> {
     let entries = run.entries();
-    let share = |distance: i128| ((distance * entries.len() as i128) >> 64) as isize;
-    let mut guess = share(wanted.lead.into()) as usize;
-    // Each correction leaves about the root of the error before it.
-    for _ in 0..2 {
-        let Some(entry) = entries.get(guess) else { break };
-        let error = share(i128::from(wanted.lead) - i128::from(lead(entry)));
-        guess = guess.saturating_add_signed(error).min(entries.len() - 1);
-    }
+    let guess = run.landmarks.get_or_init(|| Landmarks::of(entries)).guess(wanted.lead);
     let mut reach = 4;
     let first = loop {
         let (low, high) = (guess.saturating_sub(reach), entries.len().min(guess + reach));
@@ -34,12 +60,12 @@ fn matching<'a>(run: &'a Records, wanted: Record<'_>) -> impl Iterator<Item = (u
         {
             break low + entries[low..high].partition_point(|entry| lead(entry) < wanted.lead);
         }
-        reach *= 8;
+        reach *= 4;
     };
     (first..entries.len())
         .take_while(move |&number| lead(&entries[number]) == wanted.lead)
         .map(|number| (number, run.get(number)))
-        .filter(move |(_, record)| record.key == wanted.key)
+        .filter(move |(_, record)| same_bytes(record.key, wanted.key))
         .map(|(number, record)| (number, record.row))
 }
 
@@ -124,7 +150,9 @@ impl Numbered {
 
     #[inline]
     fn number_of(&self, wanted: Record<'_>) -> Option<usize> {
-        self.numbers.find(wanted.lead, |&number| self.batch.get(number).key == wanted.key).copied()
+        self.numbers
+            .find(wanted.lead, |&number| same_bytes(self.batch.get(number).key, wanted.key))
+            .copied()
     }
 
     #[inline]

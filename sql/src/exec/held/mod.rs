@@ -17,5 +17,5 @@ mod sorter;
 pub(super) use self::batch::Record;
 pub(super) use self::buffer::{Buffer, Records, Stack};
 pub(super) use self::keyed::{Index, IndexBuilder, KeySet, Numbered};
-pub(super) use self::row::{Values, append_sort_key, append_value};
+pub(super) use self::row::{Values, append_sort_key, append_value, same_bytes};
 pub(super) use self::sorter::Sorter;

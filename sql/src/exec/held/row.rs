@@ -20,10 +20,21 @@ const UUID: u8 = 12;
 
 const INTACT: &str = "held rows are read as they were written";
 
+/// Whether two keys are equal. Many are empty, and an empty list points at no memory: the C library
+/// compares or copies from there with a masked load, which takes some processors 100 ns.
+#[inline]
+pub(crate) fn same_bytes(left: &[u8], right: &[u8]) -> bool {
+    if left.is_empty() || right.is_empty() { left.len() == right.len() } else { left == right }
+}
+
 /// Appends a length, seven bits to a byte, and so many bytes.
 #[inline]
 pub(super) fn append_counted(bytes: &[u8], out: &mut Vec<u8>) {
     let mut length = bytes.len();
+    // See `same_bytes`.
+    if length == 0 {
+        return out.push(0);
+    }
     while length >= 0x80 {
         out.push(length as u8 | 0x80);
         length >>= 7;
