@@ -15,6 +15,9 @@ use crate::scalar::{Accumulator, Aggregate};
 use crate::syntax::ast::{FrameBound, FrameUnit};
 use crate::{Error, Result};
 
+/// The totals that a sliding frame keeps. A longer one is summed afresh after so many rows.
+const MAX_EARLIER: usize = 1 << 14;
+
 impl Run<'_> {
     pub(super) fn window(
         &self,
@@ -82,7 +85,7 @@ impl Run<'_> {
         consumer: Consumer,
     ) -> Flow {
         let partition = Partition { run: self, rows, window };
-        let (mut peers, mut total) = (0..0, None);
+        let (mut peers, mut sliding) = (0..0, None);
         // A frame that only shrinks is summed from the end, where it only grows.
         let from_the_end = match (&window.function, window.frame.start, window.frame.end) {
             (WindowFunction::Aggregate(aggregate), start, FrameBound::UnboundedFollowing)
@@ -103,7 +106,9 @@ impl Run<'_> {
                     first_value(totals.get(rows.len() - seen.start).row).into_owned()
                 }
                 (WindowFunction::Aggregate(aggregate), _) => {
-                    partition.total(aggregate, seen, &mut total)?
+                    let start =
+                        || Sliding { frame: 0..0, earlier: Vec::new(), later: aggregate.start() };
+                    partition.total(aggregate, seen, sliding.get_or_insert_with(start))?
                 }
                 _ => partition.positional(row, &peers, seen)?.into_owned(),
             };
@@ -117,6 +122,16 @@ impl Run<'_> {
 
 fn first_value(row: &[u8]) -> Value<'_> {
     Values(row).next().unwrap_or_default()
+}
+
+/// The total of a frame that moves on, in two parts, so that each row is added about twice.
+struct Sliding {
+    frame: Range<usize>,
+    /// The totals up to some row of the frame: the last from its first row, the one before that
+    /// from its second, and so on.
+    earlier: Vec<Accumulator>,
+    /// The total from that row on.
+    later: Accumulator,
 }
 
 struct Partition<'a, 'r> {
@@ -199,18 +214,31 @@ impl Partition<'_, '_> {
         })
     }
 
-    /// Goes on from the `last` frame's total if this frame only adds rows to it.
+    /// The total of the rows `seen`. Neither end of a frame is before that of the last one.
     fn total(
         &self,
         aggregate: &Aggregate,
         seen: Range<usize>,
-        last: &mut Option<(Range<usize>, Accumulator)>,
+        sliding: &mut Sliding,
     ) -> Result<Value<'static>> {
-        let kept = last.take().filter(|(summed, _)| summed.start == seen.start);
-        let (summed, mut accumulator) =
-            kept.unwrap_or_else(|| (seen.start..seen.start, aggregate.start()));
-        (summed.end..seen.end).try_for_each(|row| self.add(&mut accumulator, row))?;
-        last.insert((seen, accumulator)).1.value()
+        let Sliding { frame, earlier, later } = sliding;
+        if seen.start > frame.start {
+            earlier.truncate(earlier.len().saturating_sub(seen.start - frame.start));
+            if earlier.is_empty() {
+                let mut total = aggregate.start();
+                for row in seen.clone().rev() {
+                    self.add(&mut total, row)?;
+                    earlier.extend((row - seen.start < MAX_EARLIER).then(|| total.clone()));
+                }
+                (*later, frame.end) = (aggregate.start(), seen.end);
+            }
+        }
+        (frame.end..seen.end).try_for_each(|row| self.add(later, row))?;
+        *frame = seen;
+        match earlier.last().cloned() {
+            Some(mut total) => total.merge(later).and_then(|()| total.value()),
+            None => later.value(),
+        }
     }
 
     /// The totals of the last none, one, two and so on of the rows.

@@ -204,6 +204,32 @@ impl Accumulator {
         Ok(())
     }
 
+    /// Takes in the rows that another has had, of the same window aggregate.
+    pub(crate) fn merge(&mut self, other: &Self) -> Result<()> {
+        let (own, added) = (self.count, other.count);
+        match (&mut self.state, &other.state) {
+            _ if added == 0 => {}
+            (State::Checksum(sum), State::Checksum(more)) => *sum ^= more,
+            (State::Exact { sum, .. }, State::Exact { sum: more, .. }) => {
+                let total = sum.mantissa.checked_add(more.mantissa);
+                sum.mantissa = total.ok_or_else(|| overflow(self.ty))?;
+            }
+            (State::Float { sum, .. }, State::Float { sum: more, .. }) => *sum += more,
+            (_, State::Extreme { best, .. }) => self.add(std::slice::from_ref(best))?,
+            (
+                State::Spread { mean, squares, .. },
+                State::Spread { mean: other_mean, squares: more, .. },
+            ) => {
+                let (distance, share) = (other_mean - *mean, added as f64 / (own + added) as f64);
+                *mean += distance * share;
+                *squares += more + distance * distance * own as f64 * share;
+            }
+            _ => {}
+        }
+        self.count = own + added;
+        Ok(())
+    }
+
     /// Takes in so many rows of a `COUNT(*)`.
     pub(crate) fn add_rows(&mut self, rows: usize) {
         self.count += rows as i64;

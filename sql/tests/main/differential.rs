@@ -271,3 +271,43 @@ fn a_merge_that_writes_as_it_reads_does_what_one_that_reads_first_does() {
     }
     assert!(streamed > 40, "only {streamed} wrote as they read");
 }
+
+#[test]
+fn a_sliding_frame_totals_what_a_subquery_totals() {
+    let mut generator = Generator(Rng::with_seed(5));
+    let mut session = tables(&mut generator, 30);
+    let bound = |offset: i32| match offset {
+        0 => "CURRENT ROW".to_owned(),
+        ..0 => format!("{} PRECEDING", -offset),
+        _ => format!("{offset} FOLLOWING"),
+    };
+    for _ in 0..80 {
+        let (start, call) = (
+            generator.0.i32(-9..5),
+            generator.pick(&[
+                "COUNT(*)",
+                "COUNT(s)",
+                "SUM(a)",
+                "AVG(d)",
+                "MIN(t)",
+                "MAX(x)",
+                "CHECKSUM_AGG(a)",
+                "SUM(CAST(a AS float))",
+                "VAR(d)",
+                "STDEVP(b)",
+            ]),
+        );
+        let end = start + generator.0.i32(0..12);
+        let (from, to) = (bound(start), bound(end));
+        let [sliding, plain] = [
+            format!("{call} OVER (ORDER BY n ROWS BETWEEN {from} AND {to})"),
+            format!("(SELECT {call} FROM plain WHERE n - p.n BETWEEN {start} AND {end})"),
+        ]
+        .map(|total| {
+            let total =
+                if call.contains(['V', 'f']) { format!("ROUND({total}, 4)") } else { total };
+            answer(&mut session, &format!("SELECT {total} FROM plain p ORDER BY n"))
+        });
+        assert_eq!(sliding, plain, "{call} from {from} to {to}");
+    }
+}

@@ -1,8 +1,7 @@
 //! What T-SQL shows of feeds: who made a commit and why, and the named consumers.
 
 use rowtide::feed::Start;
-use rowtide::types::arrow::ColumnReader;
-use rowtide::{Options, Store};
+use rowtide::{Options, Store, Value};
 use rowtide_sql::Session;
 
 fn shop() -> (Store, Session) {
@@ -15,15 +14,9 @@ fn shop() -> (Store, Session) {
 }
 
 fn ask(session: &mut Session, sql: &str) -> String {
-    let mut rows = Vec::new();
-    for batch in session.query(sql, ()).unwrap().batches {
-        let cell = |array, row| ColumnReader::new(array).unwrap().value(row).unwrap().to_string();
-        let row = |row| {
-            Vec::from_iter(batch.columns().iter().map(|array| cell(array.as_ref(), row))).join(" ")
-        };
-        rows.extend((0..batch.num_rows()).map(row));
-    }
-    rows.join(", ")
+    let rows = session.query(sql, ()).unwrap().rows().unwrap();
+    let line = |row: &Vec<Value<'_>>| Vec::from_iter(row.iter().map(Value::to_string)).join(" ");
+    Vec::from_iter(rows.iter().map(line)).join(", ")
 }
 
 #[test]

@@ -47,9 +47,10 @@ impl Binder<'_> {
         let lookup = self.lookup()?;
         if name.is_temporary() {
             self.premises.uses_catalog.temporary = true;
-            let table = lookup.catalogs.temporary.and_then(|catalog| {
-                catalog.table(&rowtide::TableName::new("tempdb", ddl::DBO, &name.name))
-            });
+            let table = lookup
+                .catalogs
+                .temporary
+                .and_then(|catalog| catalog.table(&ddl::temporary_name(&name.name)));
             check_arguments(name, false, arguments)?;
             return self.stored(Home::Temporary, table.ok_or_else(unknown)?, scope);
         }
