@@ -11,6 +11,8 @@ use super::{File, FileSystem, Lock, Mapping, OpenMode, ScratchFile};
 
 /// With somewhere to overflow to, a file stays in memory up to this size.
 const MAX_SMALL_BYTES: u64 = 256 << 10;
+/// And once it is mapped, up to this one: such files are many, and a mapping in memory is a copy.
+const MAX_MAPPED_BYTES: u64 = 8 << 10;
 
 /// A file system that starts empty, and in which every directory exists.
 #[derive(Debug, Default)]
@@ -96,11 +98,11 @@ struct MemoryFile {
 }
 
 impl MemoryFile {
-    /// The bytes, in the place for a file that reaches to `end`.
-    fn growing_to(&self, end: u64) -> io::Result<RwLockWriteGuard<'_, Bytes>> {
+    /// The bytes, moved out of memory if they, or those up to `end`, are more than `max_bytes`.
+    fn placed(&self, end: u64, max_bytes: u64) -> io::Result<RwLockWriteGuard<'_, Bytes>> {
         let mut bytes = self.contents.bytes.write();
         if let (Bytes::Small(small), Some(overflow)) = (&*bytes, &self.overflow)
-            && end > MAX_SMALL_BYTES
+            && end.max(small.len() as u64) > max_bytes
         {
             let mut large = ScratchFile::create(&**overflow)?;
             large.append(small)?;
@@ -123,7 +125,7 @@ impl File for MemoryFile {
     }
 
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        match &mut *self.growing_to(offset + bytes.len() as u64)? {
+        match &mut *self.placed(offset + bytes.len() as u64, MAX_SMALL_BYTES)? {
             Bytes::Small(contents) => {
                 let mut cursor = io::Cursor::new(contents);
                 cursor.set_position(offset);
@@ -143,7 +145,7 @@ impl File for MemoryFile {
     }
 
     fn set_len(&self, len: u64) -> io::Result<()> {
-        match &mut *self.growing_to(len)? {
+        match &mut *self.placed(len, MAX_SMALL_BYTES)? {
             Bytes::Small(bytes) => bytes.resize(len as usize, 0),
             Bytes::Large(large) => large.file.set_len(len)?,
             Bytes::Sealed(_) => return Err(ErrorKind::PermissionDenied.into()),
@@ -156,7 +158,7 @@ impl File for MemoryFile {
     }
 
     fn map(&self) -> io::Result<Mapping> {
-        let mut bytes = self.contents.bytes.write();
+        let mut bytes = self.placed(0, MAX_MAPPED_BYTES)?;
         match &*bytes {
             Bytes::Small(bytes) => Ok(Mapping::Copied(bytes.clone())),
             Bytes::Sealed(bytes) => Ok(Mapping::Copied(bytes.to_vec())),
@@ -184,6 +186,29 @@ impl Drop for MemoryFile {
         // The locks held at one time are all of one kind, so any of them stands for ours.
         if self.held.get_mut().is_some() {
             self.contents.locks.lock().pop();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::env::OsFileSystem;
+
+    #[test]
+    fn only_small_files_stay_in_memory_and_all_keep_their_bytes() {
+        let files = MemoryFileSystem::overflowing_to(Arc::new(OsFileSystem));
+        for (kibibytes, stays) in [(1, true), (100, false), (300, false)] {
+            let file = files.open(Path::new("file"), OpenMode::Create).unwrap();
+            let bytes = Vec::from_iter((0..kibibytes << 10).map(|at: usize| (at % 251) as u8));
+            for (part, offset) in bytes.chunks(1000).zip((0..).step_by(1000)) {
+                file.write_at(part, offset).unwrap();
+            }
+            let mapping = file.map().unwrap();
+            assert_eq!(matches!(mapping, Mapping::Copied(_)), stays);
+            let mut read = vec![0; file.len().unwrap() as usize];
+            file.read_at(&mut read, 0).unwrap();
+            assert!(*mapping == bytes && *file.map().unwrap() == bytes && read == bytes);
         }
     }
 }
