@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 use std::hash::{BuildHasher, RandomState};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use crate::types::DateTime;
 
@@ -10,6 +10,11 @@ use crate::types::DateTime;
 pub trait Clock: Debug + Send + Sync {
     /// The time in UTC. It may step backwards.
     fn now(&self) -> DateTime;
+
+    /// Holds the calling thread back.
+    fn sleep(&self, duration: Duration) {
+        std::thread::sleep(duration);
+    }
 
     /// A number that no other call, in any process, is likely to give. It need not be secret.
     fn nonce(&self) -> u64 {

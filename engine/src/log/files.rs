@@ -213,9 +213,13 @@ impl LogFiles {
         Ok(LogFile { file, start, seal })
     }
 
-    /// Lets this opening retire files, and removes the spare and staged files of an earlier one.
-    pub(crate) fn take_charge(&self) -> Result<()> {
+    /// Lets this opening retire files.
+    pub(crate) fn take_charge(&self) {
         *self.spares.lock() = Some(Vec::new());
+    }
+
+    /// Removes the spare and staged files of an earlier opening.
+    pub(crate) fn remove_leftovers(&self) -> Result<()> {
         self.directory
             .list()?
             .iter()

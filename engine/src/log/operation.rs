@@ -9,6 +9,8 @@
 
 use crate::bytes::Fields;
 use crate::catalog::ObjectId;
+use crate::error::Result;
+use crate::limits;
 use crate::lsn::Lsn;
 
 const HEADER_BYTES: usize = 15;
@@ -83,7 +85,15 @@ pub(crate) struct Operation<'a> {
 }
 
 impl<'a> Operation<'a> {
-    /// The limits on keys and rows keep the lengths within their fields.
+    /// Refuses one whose lengths do not fit their fields. The limits on keys and rows are far lower.
+    #[inline]
+    pub(crate) fn check_lengths(&self) -> Result<()> {
+        limits::check(self.key.len(), u16::MAX.into(), || "bytes of a key".to_owned())?;
+        let images = self.before.len() + self.after.len();
+        limits::check(images, i32::MAX as usize, || "bytes of a change to one row".to_owned())
+    }
+
+    /// Its [lengths](Self::check_lengths) must fit.
     #[inline]
     pub(crate) fn encode(&self, out: &mut Vec<u8>) {
         let mut header = [self.change.code(); HEADER_BYTES];

@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use super::engine::{Engine, Writing};
+use super::maintenance;
 use super::recovery::publish;
 use super::sequencer::Commit;
 use super::view::Head;
@@ -97,7 +98,9 @@ impl Engine {
                 let ahead = floor.ticks() - self.now().ticks();
                 if ahead <= 2 * DATETIME_STEP {
                     // Waiting for the clock keeps commit times from running ahead of it.
-                    std::thread::sleep(Duration::from_nanos(ahead.max(0).unsigned_abs() * 100));
+                    self.options()
+                        .clock
+                        .sleep(Duration::from_nanos(ahead.max(0).unsigned_abs() * 100));
                     let mut current = writing.writer.time_floor.lock();
                     *current = floor.max(*current);
                 }
@@ -122,9 +125,12 @@ impl Engine {
     /// Gives the transaction its place in history, and queues it for the log.
     fn sequence(&self, tx: &mut Transaction) -> Result<Option<Lsn>> {
         let Some(Proposal { began, forced, extras }) = tx.propose()? else { return Ok(None) };
-        let writing @ Writing { tables, writer } = self.core().writing()?;
+        let Writing { tables, writer } = self.core().writing()?;
         let bytes = tx.changes().0.log_bytes() + Closing::log_bytes(&extras);
-        writing.throttle(bytes, tx.run_count());
+        let delay = maintenance::delay(bytes, tx.run_count());
+        if !delay.is_zero() {
+            self.options().clock.sleep(delay);
+        }
         if bytes > LARGE_COMMIT_BYTES {
             tx.advance(tables.views.latest())?;
         }

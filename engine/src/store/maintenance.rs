@@ -132,6 +132,12 @@ impl Maintenance {
     }
 }
 
+/// How long a commit waits: in proportion to its size, and to how far compaction lags.
+pub(super) fn delay(commit_bytes: u64, runs: usize) -> Duration {
+    let excess = runs.saturating_sub(SLOW_AT_RUNS) as u64;
+    Duration::from_nanos(commit_bytes.saturating_mul(excess)).min(MAX_DELAY)
+}
+
 impl Writing<'_> {
     /// Without threads, does the flushes and compactions that are due.
     #[inline]
@@ -151,15 +157,6 @@ impl Writing<'_> {
             self.writer.maintenance.flushed.wait_past(lsn.previous().get(), None);
         }
         self.writer.check_healthy()
-    }
-
-    /// Slows a writer down in proportion to its commit, and to how far compaction lags.
-    pub(super) fn throttle(self, commit_bytes: u64, runs: usize) {
-        if runs > SLOW_AT_RUNS {
-            std::thread::sleep(
-                Duration::from_nanos(commit_bytes * (runs - SLOW_AT_RUNS) as u64).min(MAX_DELAY),
-            );
-        }
     }
 
     pub(super) fn compact_due(self) -> Result<()> {

@@ -61,13 +61,14 @@ pub(super) fn open_for_writing(root: &Directory, options: &Options) -> Result<(T
     let files = tables.log.files();
     let (file, end) = repair_tail(files, published.max(sequencer.head.position), ending)?;
     tables.remove_orphans()?;
+    files.remove_leftovers()?;
     let mut reader = tables.log.reader(sequencer.head.position);
     replay(&tables, &mut sequencer, &mut reader, end, |job, head| {
         tables.views.make_durable(head.clone());
         tables.flush(job)?;
         tables.compact(Extent::WhatIsDue).map(drop)
     })?;
-    files.take_charge()?;
+    files.take_charge();
     tables.log.flushed_before(tables.checkpoint.lock().position);
     let log = LogWriter::new(Arc::clone(files), beacon, file, end)?;
     Ok((tables, Writer::new(sequencer, log, lock, epoch, options.background)))

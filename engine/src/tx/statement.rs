@@ -10,7 +10,7 @@ use super::foreign_key::References;
 use super::held::{Held, HeldChange};
 use super::rows::RowRef;
 use super::snapshot::{check_count, row_key};
-use super::table_writer::TableWriter;
+use super::table_writer::{TableWriter, check_size};
 use super::{Found, Snapshot, Transaction};
 use crate::catalog::{IndexKind, Spelled, Table};
 use crate::error::{Error, Result};
@@ -208,6 +208,7 @@ impl Transaction {
         write: impl FnOnce(&mut Statement<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
         self.snapshot.reads.get_mut().tables.insert(table.id());
+        work.after.clear();
         let mut statement =
             Statement { tx: self, table, options, work, counts: Counts::default(), broken: false };
         let value = write(&mut statement)?;
@@ -263,6 +264,7 @@ impl Statement<'_> {
 
     /// The row as the last successful insert, upsert or update left it; panics if there was none.
     pub fn written(&self) -> RowRef<'_> {
+        assert!(!self.work.after.is_empty(), "the statement has written no row");
         RowRef::new(self.table, &self.work.key, &self.work.after)
     }
 
@@ -335,6 +337,7 @@ impl Statement<'_> {
             (self.table, &mut *self.work);
         let row = table.view(after);
         self.tx.key_for(table, row, key);
+        check_size(table, key, after)?;
         self.counts.inserted += 1;
         let (probe, mut writer) =
             (Probe::new(key), TableWriter { tx: self.tx, table, entry_key: spare });
@@ -418,6 +421,7 @@ impl Statement<'_> {
             self.tx.note(table, |reads| reads.values.add_key(key));
             return Ok(());
         }
+        check_size(table, key, after)?;
         self.counts.updated += 1;
         let (old, new) = (table.view(before), table.view(after));
         let (probe, spill) = (Probe::with_hash(key, hash), self.tx.engine.spill());

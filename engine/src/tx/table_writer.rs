@@ -8,6 +8,16 @@ use crate::log::{Change, Operation, OperationKind};
 use crate::lsm::{Probe, SPACE_BYTES};
 use crate::types::RowView;
 
+/// Refuses a row, or its key, beyond the limits.
+#[inline]
+pub(super) fn check_size(table: &Table, key: &[u8], row: &[u8]) -> Result<()> {
+    let name = table.name();
+    limits::check(key.len() - SPACE_BYTES, MAX_KEY_BYTES, || {
+        format!("bytes of a primary key of {name}")
+    })?;
+    limits::check(row.len(), MAX_ROW_BYTES, || format!("bytes of a row of {name}"))
+}
+
 /// Writes rows of one table to a transaction. The caller sees to it that they are unique.
 pub(super) struct TableWriter<'a> {
     pub(super) tx: &'a mut Transaction,
@@ -127,11 +137,7 @@ impl<'a> TableWriter<'a> {
         before: &[u8],
         after: &[u8],
     ) -> Result<()> {
-        let name = self.table.name();
-        limits::check(key.key.len() - SPACE_BYTES, MAX_KEY_BYTES, || {
-            format!("bytes of a primary key of {name}")
-        })?;
-        limits::check(after.len(), MAX_ROW_BYTES, || format!("bytes of a row of {name}"))?;
+        check_size(self.table, key.key, after)?;
         let operation = Operation { change, table: self.table.id(), key: key.key, before, after };
         self.tx.snapshot.writes.push(&operation, key.hash, self.tx.engine.spill())
     }

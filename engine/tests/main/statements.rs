@@ -108,6 +108,19 @@ fn a_failed_statement_leaves_its_transaction_as_it_was() {
 }
 
 #[test]
+fn a_row_that_waits_for_its_statements_end_meets_the_limits_too() {
+    let engine = open(&tiny());
+    let def = TableDef::new("t").column("id", Type::Text).column("v", Type::Int);
+    let table = create(&engine, def.primary_key(["id"]).unique("by_v", ["v"]));
+    write(&engine, |tx| tx.insert(&table, ("a", 1))).unwrap();
+    let clashes = write(&engine, |tx| tx.upsert(&table, ("k".repeat(70_000), 1)));
+    assert!(matches!(clashes, Err(Error::Limit { limit: limits::MAX_KEY_BYTES, .. })));
+    let moves = write(&engine, |tx| tx.update(&table, "a", [("id", "k".repeat(70_000))]));
+    assert!(matches!(moves, Err(Error::Limit { limit: limits::MAX_KEY_BYTES, .. })));
+    assert_eq!(rows(&engine, &table), ["a,1"]);
+}
+
+#[test]
 fn bad_input_names_its_cause() {
     let engine = open(&tiny());
     let table = create(

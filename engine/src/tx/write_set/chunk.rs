@@ -1,5 +1,7 @@
 //! Consecutive operations in memory: in the form that the log takes, and indexed by key.
 
+use std::ops::Range;
+
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry as Slot;
 
@@ -71,9 +73,14 @@ impl Chunk {
         self.newest.is_empty()
     }
 
-    /// Its entries, in the order written.
-    pub(super) fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        self.fragments.operations().map(entry)
+    /// The entries of the operations with these numbers.
+    pub(super) fn entries(
+        &self,
+        numbers: Range<usize>,
+    ) -> impl DoubleEndedIterator<Item = Entry<'_>> {
+        self.offsets[numbers]
+            .iter()
+            .map(|&offset| entry(self.encoded().operation(offset as usize).0))
     }
 
     /// The newest entry of each key, in key order.
@@ -95,11 +102,12 @@ impl Chunk {
         }
         let rank =
             |bound: &[u8]| self.offsets.partition_point(|&offset| self.key_at(offset) < bound);
-        let within = self.offsets.get(rank(&range.start)..rank(&range.end)).unwrap_or_default();
-        let entries =
-            within.iter().map(|&offset| Ok(entry(self.encoded().operation(offset as usize).0)));
+        let within = rank(&range.start)..rank(&range.end);
+        if within.is_empty() {
+            return;
+        }
+        let entries = self.entries(within).map(Ok);
         match direction {
-            _ if within.is_empty() => {}
             Direction::Forward => sources.push(Box::new(entries)),
             Direction::Backward => sources.push(Box::new(entries.rev())),
         }

@@ -50,7 +50,7 @@ impl WriteSet {
 
     /// The entries in memory, in the order written, and their keys' hashes.
     pub(crate) fn in_memory(&self) -> (impl Iterator<Item = Entry<'_>>, &[u64]) {
-        (self.newest.entries(), &self.newest.hashes)
+        (self.newest.entries(0..self.newest.len()), &self.newest.hashes)
     }
 
     /// The spilled runs, newest first.
@@ -89,6 +89,7 @@ impl WriteSet {
         hash: u64,
         spill: &Spill,
     ) -> Result<()> {
+        operation.check_lengths()?;
         let ordinal = self.row_operations;
         if let Change::Row(_) = operation.change {
             limits::check(ordinal as usize + 1, MAX_ROW_OPERATIONS, || {

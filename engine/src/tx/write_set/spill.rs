@@ -47,6 +47,22 @@ impl Spill {
         Self { log: None, ..self.clone() }
     }
 
+    /// Does two things, side by side if there are threads.
+    fn both<A: Send, B>(
+        &self,
+        first: impl FnOnce() -> Result<A> + Send,
+        second: impl FnOnce() -> Result<B>,
+    ) -> Result<(A, B)> {
+        if self.background == Background::Inline {
+            return Ok((first()?, second()?));
+        }
+        thread::scope(|scope| {
+            let first = helper().spawn_scoped(scope, first).map_err(no_thread(self))?;
+            let second = second();
+            Ok((first.join().unwrap_or_else(|panic| resume_unwind(panic))?, second?))
+        })
+    }
+
     #[inline]
     pub(super) fn is_due(&self, chunk: &Chunk) -> bool {
         chunk.fragments.bytes().len() >= self.max_bytes || chunk.len() >= self.max_operations
@@ -62,13 +78,18 @@ impl Runs {
         self.0.last().map_or(0, |(chunks, _)| chunks.end)
     }
 
-    fn with(mut self, chunk: &Chunk, files: &SegmentFiles) -> Result<Self> {
-        let number = self.chunks();
-        let run = if chunk.ascends() {
-            let caching = if number < CACHED_CHUNKS { Caching::Keep } else { Caching::Bypass };
-            Run::write(files, caching, chunk.entries().map(Ok))?
-        } else {
+    fn with(mut self, chunk: &Chunk, spill: &Spill) -> Result<Self> {
+        let (number, files, len) = (self.chunks(), &*spill.files, chunk.len());
+        let write = |caching, part| Run::write(files, caching, chunk.entries(part).map(Ok));
+        let run = if !chunk.ascends() {
             Run::write(files, Caching::Keep, chunk.sorted()?)?
+        } else if number >= CACHED_CHUNKS {
+            write(Caching::Bypass, 0..len)?
+        } else {
+            // One thread finds fresh pages more slowly than a statement fills the next chunk.
+            let (low, high) = spill
+                .both(|| write(Caching::Keep, 0..len / 2), || write(Caching::Keep, len / 2..len))?;
+            Run::new([low.segments, high.segments].concat())
         };
         self.0.push((number..number + 1, Arc::new(run)));
         while let Some(tier @ [(oldest, _), .., (newest, _)]) = self.0.last_chunk::<FAN_IN>()
@@ -200,7 +221,7 @@ impl Spilled {
                 chunk.push(&operation, Probe::hash(operation.key), 0);
                 Ok(())
             })?;
-            self.runs = std::mem::take(&mut self.runs).with(&chunk, &spill.files)?;
+            self.runs = std::mem::take(&mut self.runs).with(&chunk, spill)?;
         }
         Ok(())
     }
@@ -227,15 +248,7 @@ impl Spilled {
         let address = self.log_bytes() - chunk.fragments.log_bytes();
         move || {
             let stage = || staged.iter().try_for_each(|file| file.write(&chunk.fragments, address));
-            if spill.background == Background::Inline {
-                return stage().and_then(|()| runs.with(&chunk, &spill.files));
-            }
-            // Staging mostly waits for the disk.
-            thread::scope(|scope| {
-                let staging = helper().spawn_scoped(scope, stage).map_err(no_thread(&spill))?;
-                let runs = runs.with(&chunk, &spill.files);
-                staging.join().unwrap_or_else(|panic| resume_unwind(panic)).and(runs)
-            })
+            spill.both(stage, || runs.with(&chunk, &spill)).map(|((), runs)| runs)
         }
     }
 

@@ -1,7 +1,7 @@
 //! Any damage to any file gives the right data, or an error that names the file.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
 use rowtide::{Access, Options, Store};
@@ -55,6 +55,13 @@ impl Sound {
         Self::built_with(replayable(0))
     }
 
+    /// The same store after a writer has closed it.
+    fn closed(self) -> Self {
+        let store = open(&self.files, Access::Write).unwrap();
+        store.close().unwrap();
+        Self { files: Files::read(Path::new(PATH), store.engine().options()), ..self }
+    }
+
     fn built_with(options: Options) -> Self {
         let files = specimen::build(&options).unwrap();
         Self { contents: contents(&open(&files, Access::ReadOnly).unwrap()), files }
@@ -93,6 +100,12 @@ pub(super) fn open(files: &Files, access: Access) -> rowtide::Result<Store> {
     Store::open_with(PATH, files.mount(options))
 }
 
+/// Whether a log file's header names a staged commit.
+pub(super) fn has_staged_log(files: &Files) -> bool {
+    let mut logs = files.0.iter().filter(|(path, _)| path.extension() == Some("log".as_ref()));
+    logs.any(|(_, bytes)| bytes[40..48] != [0; 8])
+}
+
 pub(super) fn contents(store: &Store) -> BTreeMap<String, String> {
     let parts = specimen::contents(store).unwrap().into_iter();
     parts.map(|(part, text)| (part, text.unwrap())).collect()
@@ -100,9 +113,14 @@ pub(super) fn contents(store: &Store) -> BTreeMap<String, String> {
 
 #[test]
 fn a_flipped_bit_a_cut_or_a_lost_file_gives_the_right_data_or_names_the_file() {
-    let sound = Sound::old();
+    let (killed, closed) = (Sound::old(), Sound::old().closed());
+    assert!(has_staged_log(&killed.files));
     for mut rng in seeds(0..1).map(Rng::with_seed) {
-        for (path, bytes) in &sound.files.0 {
+        let files = killed.files.0.iter().map(|file| (&killed, file));
+        // Closing changes how these are opened.
+        let of_log = |(path, _): &(&PathBuf, _)| path.starts_with("log") || *path == "durable";
+        let files = files.chain(closed.files.0.iter().filter(of_log).map(|file| (&closed, file)));
+        for (sound, (path, bytes)) in files {
             for damage in Damage::samples(bytes.len(), &mut rng) {
                 sound.check(path, damage, Access::ReadOnly);
                 sound.check(path, damage, Access::Write);

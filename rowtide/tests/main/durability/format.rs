@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rowtide::{Access, EngineError, Error, Options};
 
-use super::damage::{Sound, contents, open};
+use super::damage::{Damage, Sound, contents, has_staged_log, open};
 use super::specimen::Files;
 
 fn is_read(path: &Path) -> bool {
@@ -44,6 +44,10 @@ fn listing(contents: &BTreeMap<String, String>) -> String {
 fn the_stored_fixture_opens_reads_and_takes_writes() {
     let files = Files::read(&fixture().join("store"), &Options::default());
     let expected = std::fs::read_to_string(fixture().join("contents.txt")).unwrap();
+    assert!(has_staged_log(&files));
+    // Only `durable` says that the last commit was there.
+    let last_log = files.0.keys().rfind(|path| path.starts_with("log")).unwrap();
+    assert!(open(&Damage::CutTo(60).done_to(&files, last_log), Access::Write).is_err());
     for access in [Access::ReadOnly, Access::Write] {
         let store = open(&files, access).unwrap();
         store.verify().unwrap();

@@ -52,7 +52,7 @@ fn what_the_log_no_longer_has_is_given_up_only_on_request_and_leaves_no_silent_g
         let orders = store.table("orders").unwrap();
         store.write(|tx| tx.insert(&orders, (Value::Null, 1, "new", 1))).unwrap();
         let ids = numbers(store.changes("orders").unwrap().all(..).unwrap(), "id");
-        assert!(ids.ends_with(&[61, 62]), "{ids:?}");
+        assert!(ids.ends_with(&[77, 78]), "{ids:?}");
     }
 }
 

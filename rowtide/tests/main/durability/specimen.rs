@@ -146,6 +146,10 @@ pub(crate) fn build(options: &Options) -> Result<Files> {
     store.write(|tx| tx.alter_table(&orders, Alter::DropColumn("note".to_owned())))?;
     store.write(|tx| tx.update(&orders, 4, [("status", Value::Null)]))?;
     store.cdc().flush()?;
+    // At the smallest budget this is staged.
+    store.write(|tx| (0..16).try_for_each(|n| tx.insert(&orders, (Value::Null, 1, "new", n))))?;
+    let rename = Alter::RenameColumn { from: "number".to_owned(), to: "no".to_owned() };
+    store.write(|tx| tx.alter_table(&customers, rename.clone()))?;
     store.write(|tx| {
         tx.set_tag("enough to end a small log file", "-".repeat(3000));
         tx.insert(&customers, ("Bo", 3))
