@@ -148,3 +148,23 @@ fn an_extension_that_names_no_format_needs_one() {
         "n\n1\n"
     );
 }
+
+/// The first rows come as values, and the later ones in a batch.
+#[test]
+fn every_row_of_a_result_is_spelled_alike() {
+    let shell = Shell::new();
+    let script = "
+        DECLARE @at datetimeoffset = '2026-01-05 12:00:59.1234567 +02:00';
+        WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 40)
+        SELECT CAST(1 AS bit), CAST(2 AS tinyint), 1.50, 1 / 3.0, $2.5, CAST(0.1 AS real), 1e-7,
+            CAST('a' AS char(3)), N'=é', '', NULL, CAST(1 AS binary(3)), CAST('<a/>' AS xml), @at,
+            CAST(@at AS date), CAST(@at AS time(2)), CAST(@at AS datetime), CAST(@at AS datetime2),
+            CAST(@at AS smalldatetime), CAST(0x01 AS uniqueidentifier)
+        FROM n";
+    fs::write(shell.path().join("a.sql"), script).unwrap();
+    for format in ["csv", "jsonl"] {
+        let shown = shell.ok(&format!("rowtide sql s -f a.sql --format {format}"));
+        let rows = Vec::from_iter(shown.lines().rev().take(40));
+        assert_eq!(rows, [rows[0]; 40]);
+    }
+}

@@ -3,14 +3,11 @@
 //! Quotes carry meaning, which is why no general CSV writer does this: they tell the empty text from NULL, the text
 //! `NULL` from the word for it, and a space that belongs to a text from padding.
 
-use std::ops::Range;
-
 use arrow_schema::Schema;
-use rowtide::types::arrow::ColumnReader;
 use rowtide::types::{Type, Value};
 
 use super::lines::LineFormat;
-use super::{Result, column_types};
+use super::{OutputError, Result, column_types};
 use crate::Formulas;
 use crate::null_word::is_null_word;
 
@@ -31,13 +28,13 @@ const fn is_special(byte: u8) -> bool {
 
 pub(super) struct Csv {
     formulas: Formulas,
-    /// The types of the current set; `None` before the first.
-    types: Option<Vec<Type>>,
+    /// The types of the current set.
+    types: Vec<Type>,
 }
 
 impl Csv {
     pub(super) fn new(formulas: Formulas) -> Self {
-        Self { formulas, types: None }
+        Self { formulas, types: Vec::new() }
     }
 
     #[inline]
@@ -65,43 +62,35 @@ impl Csv {
 }
 
 impl LineFormat for Csv {
-    fn begin(&mut self, schema: &Schema, out: &mut Vec<u8>) -> Result<()> {
-        if self.types.replace(column_types(schema)?).is_some() {
-            out.push(b'\n');
-        }
+    const BETWEEN_SETS: &[u8] = b"\n";
+    const LINE_START: &[u8] = b"";
+    const LINE_END: &[u8] = b"\n";
+
+    fn describe(&mut self, schema: &Schema) -> Result<Vec<u8>> {
+        self.types = column_types(schema)?;
+        let mut header = Vec::new();
         for (position, field) in schema.fields().iter().enumerate() {
             if position > 0 {
-                out.push(b',');
+                header.push(b',');
             }
             if !field.name().is_empty() {
-                self.write_text(field.name().as_bytes(), out);
+                self.write_text(field.name().as_bytes(), &mut header);
             }
         }
-        out.push(b'\n');
-        Ok(())
+        header.push(b'\n');
+        Ok(header)
     }
 
-    fn write_rows(
-        &self,
-        columns: &[ColumnReader<'_>],
-        rows: Range<usize>,
-        out: &mut Vec<u8>,
-    ) -> Result<()> {
-        let types = self.types.as_deref().unwrap_or_default();
-        let mut value = Value::Null;
-        for row in rows {
-            for (position, (column, ty)) in columns.iter().zip(types).enumerate() {
-                if position > 0 {
-                    out.push(b',');
-                }
-                column.load(row, &mut value)?;
-                match &value {
-                    Value::Null => {}
-                    Value::Text(text) => self.write_text(text.as_bytes(), out),
-                    other => ty.write_text(other, out),
-                }
-            }
-            out.push(b'\n');
+    #[inline(always)]
+    fn write_field(&self, position: usize, value: &Value<'_>, out: &mut Vec<u8>) -> Result<()> {
+        let Some(ty) = self.types.get(position) else { return Err(OutputError::StrayRow) };
+        if position > 0 {
+            out.push(b',');
+        }
+        match value {
+            Value::Null => {}
+            Value::Text(text) => self.write_text(text.as_bytes(), out),
+            other => ty.write_text(other, out),
         }
         Ok(())
     }

@@ -1,14 +1,12 @@
 //! JSON Lines. Numbers keep all their digits; dates, bytes and identifiers are strings, spelled as in CSV.
 
 use std::io;
-use std::ops::Range;
 
 use arrow_schema::Schema;
-use rowtide::types::arrow::ColumnReader;
 use rowtide::types::{Type, Value};
 
 use super::lines::LineFormat;
-use super::{Result, column_types, distinct_names};
+use super::{OutputError, Result, column_types, distinct_names};
 
 #[derive(Default)]
 pub(super) struct JsonLines {
@@ -17,7 +15,11 @@ pub(super) struct JsonLines {
 }
 
 impl LineFormat for JsonLines {
-    fn begin(&mut self, schema: &Schema, _: &mut Vec<u8>) -> Result<()> {
+    const BETWEEN_SETS: &[u8] = b"";
+    const LINE_START: &[u8] = b"{";
+    const LINE_END: &[u8] = b"}\n";
+
+    fn describe(&mut self, schema: &Schema) -> Result<Vec<u8>> {
         self.members.clear();
         for (ty, name) in column_types(schema)?.into_iter().zip(distinct_names(schema)) {
             let mut prefix = if self.members.is_empty() { Vec::new() } else { vec![b','] };
@@ -25,26 +27,16 @@ impl LineFormat for JsonLines {
             prefix.push(b':');
             self.members.push((ty, prefix));
         }
-        Ok(())
+        Ok(Vec::new())
     }
 
-    fn write_rows(
-        &self,
-        columns: &[ColumnReader<'_>],
-        rows: Range<usize>,
-        out: &mut Vec<u8>,
-    ) -> Result<()> {
-        let mut value = Value::Null;
-        for row in rows {
-            out.push(b'{');
-            for (column, (ty, prefix)) in columns.iter().zip(&self.members) {
-                out.extend_from_slice(prefix);
-                column.load(row, &mut value)?;
-                write_value(*ty, &value, out)?;
-            }
-            out.extend_from_slice(b"}\n");
-        }
-        Ok(())
+    #[inline(always)]
+    fn write_field(&self, position: usize, value: &Value<'_>, out: &mut Vec<u8>) -> Result<()> {
+        let Some((ty, prefix)) = self.members.get(position) else {
+            return Err(OutputError::StrayRow);
+        };
+        out.extend_from_slice(prefix);
+        Ok(write_value(*ty, value, out)?)
     }
 }
 

@@ -2,10 +2,12 @@
 //! being written.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_schema::{Schema, SchemaRef};
 use rayon::prelude::*;
+use rowtide::types::Value;
 use rowtide::types::arrow::ColumnReader;
 
 use super::{Encoder, Result, Sink, column_readers};
@@ -14,19 +16,42 @@ use super::{Encoder, Result, Sink, column_readers};
 const ROWS_PER_PIECE: usize = 1024;
 
 pub(super) trait LineFormat: Send + Sync {
-    /// Takes note of the columns, and writes whatever comes before the rows.
-    fn begin(&mut self, schema: &Schema, out: &mut Vec<u8>) -> Result<()>;
-    fn write_rows(
-        &self,
-        columns: &[ColumnReader<'_>],
-        rows: Range<usize>,
-        out: &mut Vec<u8>,
-    ) -> Result<()>;
+    /// What stands between two result sets.
+    const BETWEEN_SETS: &[u8];
+    const LINE_START: &[u8];
+    const LINE_END: &[u8];
+
+    /// Takes note of the columns, and gives whatever comes before the rows.
+    fn describe(&mut self, schema: &Schema) -> Result<Vec<u8>>;
+
+    /// Writes a value, and what sets it off from the one before.
+    fn write_field(&self, position: usize, value: &Value<'_>, out: &mut Vec<u8>) -> Result<()>;
+}
+
+fn write_rows<F: LineFormat>(
+    format: &F,
+    columns: &[ColumnReader<'_>],
+    rows: Range<usize>,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    let mut value = Value::Null;
+    for row in rows {
+        out.extend_from_slice(F::LINE_START);
+        for (position, column) in columns.iter().enumerate() {
+            column.load(row, &mut value)?;
+            format.write_field(position, &value, out)?;
+        }
+        out.extend_from_slice(F::LINE_END);
+    }
+    Ok(())
 }
 
 pub(super) struct Lines<'a, F> {
     sink: Sink<'a>,
     format: F,
+    /// The schema of the latest set, and its header. Sets from one plan share their schema.
+    described: Option<(SchemaRef, Vec<u8>)>,
+    line: Vec<u8>,
     /// Text that is still to be written, in order.
     ready: Vec<Vec<u8>>,
     /// Emptied buffers, kept because fresh memory is slow to fill.
@@ -35,28 +60,51 @@ pub(super) struct Lines<'a, F> {
 
 impl<'a, F> Lines<'a, F> {
     pub(super) fn new(sink: Sink<'a>, format: F) -> Self {
-        Self { sink, format, ready: Vec::new(), spare: Vec::new() }
+        Self {
+            sink,
+            format,
+            described: None,
+            line: Vec::new(),
+            ready: Vec::new(),
+            spare: Vec::new(),
+        }
     }
 }
 
 impl<F: LineFormat> Encoder for Lines<'_, F> {
     fn begin(&mut self, schema: &SchemaRef) -> Result<()> {
-        let mut header = Vec::new();
-        self.format.begin(schema, &mut header)?;
-        Ok(self.sink.write_all(&header)?)
+        if self.described.is_some() {
+            self.sink.write_all(F::BETWEEN_SETS)?;
+        }
+        let (_, header) = match &mut self.described {
+            Some(same) if Arc::ptr_eq(&same.0, schema) => same,
+            other => other.insert((schema.clone(), self.format.describe(schema)?)),
+        };
+        Ok(self.sink.write_all(header)?)
+    }
+
+    fn write_row(&mut self, _: &SchemaRef, row: &[Value<'_>]) -> Result<()> {
+        let Self { sink, format, line, ready, .. } = self;
+        drain(ready, sink)?;
+        line.clear();
+        line.extend_from_slice(F::LINE_START);
+        for (position, value) in row.iter().enumerate() {
+            format.write_field(position, value, line)?;
+        }
+        line.extend_from_slice(F::LINE_END);
+        Ok(sink.write_all(line)?)
     }
 
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         let (columns, rows) = (column_readers(batch.columns())?, batch.num_rows());
-        let Self { sink, format, ready, spare } = self;
+        let Self { sink, format, ready, spare, .. } = self;
         let pieces = rows.div_ceil(ROWS_PER_PIECE);
         spare.resize_with(spare.len().max(pieces), Vec::new);
         let fill = |(piece, out): (usize, &mut Vec<u8>)| {
             let first = piece * ROWS_PER_PIECE;
             // Neighbours in the list share a cache line, so the buffer is filled away from it.
             let mut text = std::mem::take(out);
-            format
-                .write_rows(&columns, first..rows.min(first + ROWS_PER_PIECE), &mut text)
+            write_rows(format, &columns, first..rows.min(first + ROWS_PER_PIECE), &mut text)
                 .map(|()| *out = text)
         };
         let (written, filled) = if pieces > 1 {

@@ -16,8 +16,8 @@ use std::io::{self, Write};
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::{ArrowError, Schema, SchemaRef};
 use parquet::errors::ParquetError;
-use rowtide::types::arrow::ColumnReader;
-use rowtide::types::{Type, ValueError, fold_name};
+use rowtide::types::arrow::{ColumnBuilder, ColumnReader};
+use rowtide::types::{Type, Value, ValueError, fold_name};
 
 use crate::Formulas;
 pub use feed::FeedWriter;
@@ -58,6 +58,9 @@ pub enum OutputError {
         "a Parquet or Arrow file holds one set of columns, but the results have several; write each to its own file, or use csv or jsonl"
     )]
     SeveralSchemas,
+    /// A row came outside a result set, or with another number of columns.
+    #[error("a row does not fit the current result set; begin a set with its columns first")]
+    StrayRow,
     /// A feed's rows could not be read as values.
     #[error(transparent)]
     Feed(#[from] rowtide::QueryError),
@@ -95,6 +98,14 @@ type Sink<'a> = Box<dyn Write + Send + 'a>;
 trait Encoder: Send {
     fn begin(&mut self, schema: &SchemaRef) -> Result<()>;
     fn write(&mut self, batch: &RecordBatch) -> Result<()>;
+    fn write_row(&mut self, schema: &SchemaRef, row: &[Value<'_>]) -> Result<()> {
+        let array = |(ty, value)| {
+            let mut builder = ColumnBuilder::new(ty, 1);
+            builder.push_value(value).map(|()| builder.finish())
+        };
+        let arrays = column_types(schema)?.into_iter().zip(row).map(array);
+        self.write(&RecordBatch::try_new(schema.clone(), arrays.collect::<Result<_, _>>()?)?)
+    }
     fn flush(&mut self) -> Result<()>;
     fn finish(self: Box<Self>) -> Result<()>;
 }
@@ -118,7 +129,8 @@ trait Encoder: Send {
 /// ```
 pub struct ResultWriter<'a> {
     encoder: Box<dyn Encoder + 'a>,
-    in_set: bool,
+    /// That of the current result set.
+    schema: Option<SchemaRef>,
 }
 
 impl<'a> ResultWriter<'a> {
@@ -134,33 +146,45 @@ impl<'a> ResultWriter<'a> {
             }
             Format::Arrow => Box::new(columnar::OneSchema::<columnar::ArrowFile<'a>>::new(sink)),
         };
-        Self { encoder, in_set: false }
+        Self { encoder, schema: None }
     }
 
     /// Starts a result set, ending the one before it. The fields' metadata gives the exact column types.
     pub fn begin(&mut self, schema: &SchemaRef) -> Result<()> {
         self.flush()?;
-        self.in_set = true;
+        self.schema = Some(schema.clone());
         self.encoder.begin(schema)
     }
 
     /// Adds rows to the current result set, or starts one with the batch's schema if there is none.
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        if !self.in_set {
+        if self.schema.is_none() {
             self.begin(batch.schema_ref())?;
         }
         self.encoder.write(batch)
     }
 
+    /// Adds one row to the current result set. Each value must be of its column's type.
+    ///
+    /// For CSV and JSON Lines this is much quicker than a batch of one row.
+    pub fn write_row(&mut self, row: &[Value<'_>]) -> Result<()> {
+        match &self.schema {
+            Some(schema) if schema.fields().len() == row.len() => {
+                self.encoder.write_row(schema, row)
+            }
+            _ => Err(OutputError::StrayRow),
+        }
+    }
+
     /// Hands over all rows written so far, if the format is a text. More rows of the same set may follow.
     pub fn flush(&mut self) -> Result<()> {
-        if self.in_set { self.encoder.flush() } else { Ok(()) }
+        if self.schema.is_some() { self.encoder.flush() } else { Ok(()) }
     }
 
     /// Ends the current result set, if there is one, and flushes it.
     pub fn end(&mut self) -> Result<()> {
         self.flush()?;
-        self.in_set = false;
+        self.schema = None;
         Ok(())
     }
 

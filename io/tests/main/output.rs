@@ -171,3 +171,23 @@ fn changes_are_told_by_commit_with_old_and_new_values() {
     let wrapped = "  update  id=1\n          v: a → 'a rather long \n          text to wrap'\n";
     assert_eq!(tell(net, Some(32)), format!("{heading}{wrapped}{others}"));
 }
+
+#[test]
+fn single_rows_are_written_as_batches_are_and_in_their_order() {
+    let set = batch(&[("n", "int", &["1", "~"]), ("t", "varchar(9)", &["a,b", ""])]);
+    let (first, second) = ([1.into(), "a,b".into()], [Value::Null, "".into()]);
+    for format in [CSV, Format::JsonLines, Format::Table(Look::default())] {
+        let mut out = Vec::new();
+        let mut writer = ResultWriter::new(format, &mut out);
+        assert!(matches!(writer.write_row(&first), Err(OutputError::StrayRow)));
+        writer.write(&set.slice(0, 1)).unwrap();
+        writer.write_row(&second).unwrap();
+        writer.begin(set.schema_ref()).unwrap();
+        assert!(matches!(writer.write_row(&first[..1]), Err(OutputError::StrayRow)));
+        writer.write_row(&first).unwrap();
+        writer.write(&set.slice(1, 1)).unwrap();
+        writer.finish().unwrap();
+        let expected = write(format, &[set.clone(), set.clone()]).unwrap();
+        assert_eq!(String::from_utf8(out).unwrap(), expected);
+    }
+}

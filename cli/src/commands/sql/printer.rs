@@ -14,6 +14,7 @@ use crate::failure::Failure;
 
 pub(super) struct Printer {
     writer: ResultWriter<'static>,
+    format: Format,
     outlet: Outlet,
     /// Why results can no longer be written, which the session only knows as a failed sink.
     failure: Option<OutputError>,
@@ -26,7 +27,7 @@ pub(super) struct Printer {
 impl Printer {
     pub(super) fn new(format: Format, outlet: Outlet, store: Store, database: &str) -> Self {
         let (writer, database) = (ResultWriter::new(format, outlet.clone()), database.to_owned());
-        Self { writer, outlet, failure: None, store, database, counts_queries: false }
+        Self { writer, format, outlet, failure: None, store, database, counts_queries: false }
     }
 
     /// Hands over the results so far, or says why they could not be written.
@@ -45,10 +46,11 @@ impl Printer {
     }
 
     fn print(&mut self, event: Event<'_>) -> Result<(), OutputError> {
-        if let Event::Rows(batch) = &event {
-            return self.writer.write(batch);
+        match &event {
+            Event::Rows(batch) => return self.writer.write(batch),
+            Event::Row(row) => return self.writer.write_row(row),
+            _ => self.writer.end()?,
         }
-        self.writer.end()?;
         match event {
             Event::Columns(_, schema) => self.writer.begin(schema)?,
             Event::Done(Done { command, rows, report: true, .. }) => {
@@ -79,5 +81,9 @@ impl Sink for Printer {
             self.failure = Some(failure);
             error
         })
+    }
+
+    fn takes_values(&self) -> bool {
+        matches!(self.format, Format::Csv(_) | Format::JsonLines)
     }
 }
