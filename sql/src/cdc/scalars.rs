@@ -25,7 +25,7 @@ pub(crate) const FUNCTIONS: &[Builtin] = &[
 
 /// In SQL Server these functions read tables of the schema `cdc`, and fail for the lack of them.
 fn require_tables(q: &Inquiry<'_>) -> Result<()> {
-    if cdc::is_enabled(q.catalog, q.database) {
+    if *q.viewer.is_captured.get_or_init(|| cdc::is_enabled(q.catalog, q.database)) {
         return Ok(());
     }
     let text =
@@ -64,11 +64,11 @@ fn time_to_lsn(q: &Inquiry<'_>) -> Result<Value<'static>> {
     let (Some(relation), Some(&Value::DateTime(time))) = (relation, q.arguments.get(1)) else {
         return Ok(Value::Null);
     };
-    if !cdc::is_enabled(&q.store().catalog(), q.database) {
-        return Ok(Value::Null);
+    match lsn_at_time(q.store().cdc(), q.database, relation, time, Resolution::SqlDateTime) {
+        // The transaction that enabled capture has not committed yet.
+        Err(_) if !cdc::is_enabled(&q.store().catalog(), q.database) => Ok(Value::Null),
+        found => Ok(found?.map(lsn_value).into()),
     }
-    let found = lsn_at_time(q.store().cdc(), q.database, relation, time, Resolution::SqlDateTime)?;
-    Ok(found.map(lsn_value).into())
 }
 
 fn column_ordinal(q: &Inquiry<'_>) -> Result<Value<'static>> {

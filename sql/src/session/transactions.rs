@@ -158,20 +158,24 @@ impl Transactions {
 
         let Self { in_store, in_temporaries, temporaries, variables, .. } = self;
         // Gives the statement's own local transactions back, to be committed once the store's is.
-        let mut attempt = |store: Access<'_>| -> Result<(T, [Option<Transaction>; 2])> {
-            let begin = |engine: &mut Option<Engine>, need: Need| -> Result<Option<Transaction>> {
+        // They are boxed because most statements have none, and would still copy their room.
+        let mut attempt = |store: Access<'_>| -> Result<(T, [Option<Box<Transaction>>; 2])> {
+            let begin = |engine: &mut Option<Engine>, need: Need| -> Result<Option<Box<_>>> {
                 if need == Need::Nothing {
                     return Ok(None);
                 }
-                Ok(Some(opened(engine, state)?.begin(Isolation::ReadCommitted)?))
+                Ok(Some(Box::new(opened(engine, state)?.begin(Isolation::ReadCommitted)?)))
             };
             let mut temporary =
                 if in_temporaries.is_some() { None } else { begin(temporaries, homes.temporary)? };
             let mut variable = begin(variables, homes.variable)?;
             let storage = Homes {
                 store,
-                temporary: access(in_temporaries.as_mut().or(temporary.as_mut()), homes.temporary),
-                variable: access(variable.as_mut(), homes.variable),
+                temporary: access(
+                    in_temporaries.as_mut().or(temporary.as_deref_mut()),
+                    homes.temporary,
+                ),
+                variable: access(variable.as_deref_mut(), homes.variable),
             };
             Ok((work(storage)?, [temporary, variable]))
         };

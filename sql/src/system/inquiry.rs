@@ -1,6 +1,6 @@
 //! What a view, function or procedure of the system has at hand while it answers.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use rowtide::types::{DateTime, Value};
@@ -23,6 +23,8 @@ pub(super) fn catalog<'a>(lookup: &Lookup<'a>) -> Result<&'a Catalog> {
 pub(crate) struct Viewer {
     pub caller: Caller,
     pub instance: cdc::LastInstance,
+    /// Whether capture is enabled in the database.
+    pub is_captured: OnceLock<bool>,
     listing: Mutex<Option<(String, Arc<Listing>)>>,
 }
 
@@ -31,7 +33,8 @@ impl Viewer {
     pub(super) fn new(catalog: &Catalog, caller: &Caller, database: &str) -> Result<Self> {
         let is_there = same_name(caller.database(), database);
         let caller = if is_there { caller.clone() } else { caller.using(catalog, database)? };
-        Ok(Self { caller, instance: cdc::LastInstance::default(), listing: Mutex::default() })
+        let (instance, is_captured, listing) = Default::default();
+        Ok(Self { caller, instance, is_captured, listing })
     }
 
     pub(crate) fn inquire<'a>(
