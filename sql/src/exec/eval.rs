@@ -38,6 +38,7 @@ impl Run<'_> {
             Expr::Slot(slot) => Ok(frame.get(*slot)),
             Expr::Constant(value) => Ok(value),
             Expr::Variable(slot) => Ok(self.lookup().host.variable(*slot)),
+            Expr::Lifted(number) => Ok(self.lookup().host.literal(*number)),
             Expr::Subject => Ok(frame.get(SUBJECT)),
             Expr::Apply(op, operands) => Err((op, operands)),
         }
@@ -195,7 +196,7 @@ impl Run<'_> {
                 })
             }
             Op::Function(.., function) | Op::Volatile(function) | Op::Like(function, _) => {
-                self.call(function, operands, frame)
+                self.call(operands, frame, |values| function.call(values, context))
             }
             Op::Chain(steps) => {
                 let mut value = self.eval(&operands[0], frame)?;
@@ -222,7 +223,7 @@ impl Run<'_> {
                 values.find(|value| !matches!(value, Ok(Value::Null))).unwrap_or(Ok(Value::Null))
             }
             Op::Context(_, function) => {
-                function.call(self.lookup(), &self.eval_all(operands, frame)?)
+                self.call(operands, frame, |values| function.call(self.lookup(), values))
             }
             Op::Routine { place, .. } => self.call_routine(*place, operands, frame),
             Op::Scalar(query) => self.scalar(query, frame),
@@ -247,20 +248,21 @@ impl Run<'_> {
         otherwise.first().map_or(Ok(Value::Null), |otherwise| self.eval(otherwise, frame))
     }
 
+    #[inline]
     fn call<'v>(
         &'v self,
-        function: &Function,
         operands: &'v [Expr],
         frame: &'v Frame,
+        function: impl FnOnce(&mut [Value<'v>]) -> Result<Value<'v>>,
     ) -> Result<Value<'v>> {
         if operands.len() > FEW_ARGUMENTS {
-            return function.call(&mut self.eval_all(operands, frame)?, &self.setting.context);
+            return function(&mut self.eval_all(operands, frame)?);
         }
         let mut values: [Value; FEW_ARGUMENTS] = Default::default();
         for (value, operand) in values.iter_mut().zip(operands) {
             *value = self.eval(operand, frame)?;
         }
-        function.call(&mut values[..operands.len()], &self.setting.context)
+        function(&mut values[..operands.len()])
     }
 
     pub(super) fn eval_all<'v>(

@@ -1,10 +1,11 @@
 //! What a plan needs from the session that plans and runs it.
 
+use std::cell::Cell;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use rowtide::types::{DateTime, Type, Value};
-use rowtide::{Catalog, ObjectId, Snapshot, Store, Transaction};
+use rowtide::{Catalog, ObjectId, RowBuffer, Snapshot, Store, Transaction};
 
 use crate::Result;
 use crate::scalar::Context;
@@ -23,12 +24,16 @@ pub(crate) trait Host {
     fn variable_type(&self, slot: usize) -> Result<Type>;
     /// A variable's value, which is of its declared type.
     fn variable(&self, slot: usize) -> &Value<'static>;
+    /// One of the literals that were lifted out of the running statement.
+    fn literal(&self, number: usize) -> &Value<'static>;
     /// The table, in [`Home::Variable`], that a table variable stands for.
     fn table_variable(&self, slot: usize) -> Option<ObjectId>;
     /// Whether `IDENTITY_INSERT` is on for a table.
     fn identity_insert(&self, home: Home, table: ObjectId) -> bool;
     /// `SET ROWCOUNT`.
     fn row_limit(&self) -> Option<u64>;
+    /// Memory for look-ups, which one query leaves to the next.
+    fn row_buffer(&self) -> &Cell<RowBuffer>;
     fn check_cancelled(&self) -> Result<()>;
 }
 

@@ -53,14 +53,14 @@ pub(crate) struct Outcome {
     pub(crate) assigned: Vec<(usize, Value<'static>)>,
     pub(crate) work: Work,
     /// The rows of a write's `OUTPUT`. It may run again, so they wait until it has committed.
-    output: Option<HeldRows>,
+    output: Option<Box<HeldRows>>,
 }
 
 impl Outcome {
     pub(crate) fn send_output(&self, sink: &mut dyn Sink) -> Result<()> {
         self.output
             .iter()
-            .flat_map(HeldRows::iter)
+            .flat_map(|rows| rows.iter())
             .try_for_each(|row| sink.values(&Vec::from_iter(row)))
     }
 }
@@ -79,6 +79,7 @@ impl Plan {
         }
         let (run, mut frame) =
             (Run::new(&setting, readers(&storage)), Frame::new(0..self.program.slots));
+        run.found.replace(host.row_buffer().take());
         let mut outcome = Outcome::default();
         match &self.body {
             Body::Select(select) => {
@@ -93,7 +94,9 @@ impl Plan {
             }
             Body::Value(_) | Body::Write(_) => {}
         }
-        Ok(Outcome { work: run.work(), ..outcome })
+        outcome.work = run.work();
+        host.row_buffer().set(run.into_buffer());
+        Ok(outcome)
     }
 
     /// Runs `INSERT .. EXEC` on the rows that the procedure gave, whose columns are of `types`.

@@ -57,7 +57,7 @@ pub(crate) fn for_each_row(
     })
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn value_of(input: Input<'_>) -> Result<Value<'_>> {
     match input {
         Input::Value(value) => Ok(value.borrowed()),

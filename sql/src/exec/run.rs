@@ -16,6 +16,9 @@ use crate::{Error, Result};
 /// A run asks whether it was cancelled once in so many steps.
 const STEPS_PER_CHECK: u64 = 1024;
 
+/// A session does not keep the memory of a longer row than this.
+const KEPT_ROW_BYTES: usize = 64 << 10;
+
 /// Why rows stopped flowing early.
 pub(super) enum Halt {
     /// A consumer has all that it wants.
@@ -112,6 +115,7 @@ pub(super) struct Run<'a> {
     pub(super) supplied: Option<&'a HeldRows>,
     /// Memory for the row of a look-up, until its columns are in their slots.
     pub(super) found: RefCell<RowBuffer>,
+    found_long_row: Cell<bool>,
     pub(super) onces: Box<[OnceCell<Value<'static>>]>,
     pub(super) memos: Box<[RefCell<Memo>]>,
     /// How many calls of users' functions are under way.
@@ -125,8 +129,19 @@ impl<'a> Run<'a> {
     pub(super) fn new(setting: &'a Setting<'a>, readers: Homes<Reader<'a>>) -> Self {
         let onces = (0..setting.program.onces).map(|_| OnceCell::new()).collect();
         let memos = (0..setting.program.memos).map(|_| RefCell::default()).collect();
-        let (found, calls, steps, work) = Default::default();
-        Self { setting, readers, supplied: None, found, onces, memos, calls, steps, work }
+        let (found, found_long_row, calls, steps, work) = Default::default();
+        Self {
+            setting,
+            readers,
+            supplied: None,
+            found,
+            found_long_row,
+            onces,
+            memos,
+            calls,
+            steps,
+            work,
+        }
     }
 
     pub(super) fn supplying(self, supplied: Option<&'a HeldRows>) -> Self {
@@ -161,6 +176,11 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// The memory of its look-ups, unless that has grown large.
+    pub(super) fn into_buffer(self) -> RowBuffer {
+        if self.found_long_row.get() { RowBuffer::default() } else { self.found.into_inner() }
+    }
+
     pub(super) fn work(&self) -> Work {
         self.work.get()
     }
@@ -182,6 +202,9 @@ impl<'a> Run<'a> {
     ) -> Result<Option<RowRef<'r>>> {
         let row = self.read(home, |snapshot| snapshot.get_in(table, key, buffer))?;
         self.count(|work| &mut work.rows_read, row.iter().count());
+        if row.as_ref().is_some_and(|row| row.view().bytes().len() > KEPT_ROW_BYTES) {
+            self.found_long_row.set(true);
+        }
         Ok(row)
     }
 

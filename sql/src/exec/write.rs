@@ -46,7 +46,7 @@ pub(super) fn run(
         let limit = setting.lookup.and_then(|lookup| lookup.host.row_limit());
         let Written { mut outcome, to_client, to_table } =
             write_table(write, setting, &mut storage, supplied, limit)?;
-        outcome.output = to_client.map(Holder::finish).transpose()?;
+        outcome.output = to_client.map(Holder::finish).transpose()?.map(Box::new);
         if let Some(((_, insert), rows)) = into.zip(to_table) {
             let copied = write_table(insert, setting, &mut storage, Some(&rows.finish()?), None)?;
             outcome.identity = outcome.identity.or(copied.outcome.identity);

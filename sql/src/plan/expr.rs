@@ -27,6 +27,8 @@ pub(crate) enum Expr {
     Slot(Slot),
     /// A variable of the session's batch.
     Variable(usize),
+    /// A literal of the running statement, whose plan serves others too.
+    Lifted(usize),
     /// The first operand of the nearest [`Op::Let`].
     Subject,
     Apply(Op, Vec<Expr>),
@@ -181,7 +183,8 @@ impl Expr {
                 left == right && left.natural_type() == right.natural_type()
             }
             (Self::Slot(left), Self::Slot(right))
-            | (Self::Variable(left), Self::Variable(right)) => left == right,
+            | (Self::Variable(left), Self::Variable(right))
+            | (Self::Lifted(left), Self::Lifted(right)) => left == right,
             (Self::Subject, Self::Subject) => true,
             (Self::Apply(op, operands), Self::Apply(other_op, others)) => {
                 op.same(other_op) && all_same(operands, others)

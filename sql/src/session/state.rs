@@ -2,10 +2,11 @@
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use rowtide::types::{DateTime, Type, Value};
-use rowtide::{ObjectId, Store, Transaction};
+use rowtide::{ObjectId, RowBuffer, Store, Transaction};
 
 use super::Canceller;
 use super::frame::{Cursor, Frame, Slot};
@@ -121,8 +122,11 @@ pub(crate) struct State {
     pub(super) cursors: HashMap<String, Cursor>,
     pub(super) session_context: BTreeMap<String, ContextValue>,
     pub(super) context_info: Option<Vec<u8>>,
+    /// The running statement's literals, if they were lifted out of it.
+    pub(super) literals: Arc<[Value<'static>]>,
     /// The running statement's time, once something has asked for it.
     pub(super) now: Cell<Option<DateTime>>,
+    row_buffer: Cell<RowBuffer>,
 }
 
 impl State {
@@ -149,7 +153,9 @@ impl State {
             cursors: HashMap::new(),
             session_context: BTreeMap::new(),
             context_info: None,
+            literals: Arc::default(),
             now: Cell::new(None),
+            row_buffer: Cell::default(),
         }
     }
 
@@ -177,7 +183,7 @@ impl State {
 
     /// Text, to be read as this session's options say.
     pub(super) fn source<'a>(&self, text: &'a str) -> Source<'a> {
-        Source { quotes: self.settings.quotes, ..Source::new(text) }
+        Source { quotes: self.settings.quotes, lifts_literals: true, ..Source::new(text) }
     }
 
     /// Gives `work` what a definition runs in. `text` is the statement's.
@@ -233,6 +239,10 @@ impl Host for State {
         }
     }
 
+    fn literal(&self, number: usize) -> &Value<'static> {
+        &self.literals[number]
+    }
+
     fn table_variable(&self, slot: usize) -> Option<ObjectId> {
         match self.frame.slots.get(slot) {
             Some(Slot::Table(id)) => Some(*id),
@@ -246,6 +256,10 @@ impl Host for State {
 
     fn row_limit(&self) -> Option<u64> {
         self.settings.row_limit
+    }
+
+    fn row_buffer(&self) -> &Cell<RowBuffer> {
+        &self.row_buffer
     }
 
     fn check_cancelled(&self) -> Result<()> {

@@ -38,11 +38,13 @@ pub(crate) struct Source<'a> {
     pub quotes: DoubleQuotes,
     /// Parameters that were given as NULL without a type. They read as the literal, which suits any.
     pub nulls: &'a [String],
+    /// Whether statements may come as [`StatementKind::Lifted`].
+    pub lifts_literals: bool,
 }
 
 impl<'a> Source<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        Self { text, first_line: 1, quotes: DoubleQuotes::Name, nulls: &[] }
+        Self { text, first_line: 1, quotes: DoubleQuotes::Name, nulls: &[], lifts_literals: false }
     }
 
     pub(crate) fn parse(self, parameters: &[Parameter]) -> Result<Batch> {

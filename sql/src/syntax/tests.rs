@@ -167,3 +167,35 @@ fn names_in_strings_need_no_brackets() {
     assert_eq!(parse_object_name("[a"), None);
     assert_eq!(parse_object_name("a.b.c.d"), None);
 }
+
+#[test]
+fn statements_share_a_form_if_only_the_values_of_liftable_literals_differ() {
+    let forms = |text| {
+        let batch = super::Source { lifts_literals: true, ..super::Source::new(text) }.parse(&[]);
+        let form = |statement: &super::ast::Statement| match &statement.kind {
+            StatementKind::Lifted(form, _) => Some(form.id),
+            _ => None,
+        };
+        Vec::from_iter(batch.unwrap().statements.iter().map(form))
+    };
+    for text in [
+        "INSERT t VALUES (1, 'a', NULL) INSERT t VALUES (22, 'bb', NULL)",
+        "UPDATE t SET a = -1 WHERE b = N'x' AND c > 1.5; UPDATE t SET a = -2 WHERE b = N'' AND c > 2.5",
+        "SELECT sys.f(1) FROM t WHERE a = 1 SELECT sys.f(2) FROM t WHERE a = 2;",
+    ] {
+        assert_eq!(forms(text), [Some(0), Some(0)], "{text}");
+    }
+    assert_eq!(forms("DELETE t WHERE a = 1.5 DELETE t WHERE a = 1.55"), [Some(0), Some(2)]);
+    assert_eq!(forms("DELETE t WHERE a = 1; DELETE t WHERE a = 2 OR b IS NULL"), [Some(0), None]);
+    for text in [
+        "SELECT 1",
+        "SELECT TOP 1 a FROM t WHERE a = 1",
+        "SELECT a FROM t WHERE a = 1 ORDER BY 1",
+        "SELECT a AS 'b' FROM t WHERE a = 1",
+        "SELECT a FROM t WHERE a LIKE '%b'",
+        "UPDATE t SET a += 1",
+        "DELETE t WHERE a = 1 OPTION (MAXRECURSION 100)",
+    ] {
+        assert_eq!(forms(text), [None], "{text}");
+    }
+}

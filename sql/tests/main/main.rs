@@ -3,6 +3,7 @@
 mod cdc;
 mod differential;
 mod feeds;
+mod forms;
 mod golden;
 mod memory;
 mod plans;

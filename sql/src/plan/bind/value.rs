@@ -20,6 +20,9 @@ impl Binder<'_> {
                 let (value, ty) = scalar::literal(literal)?;
                 Ok(Typed { nullable: value.is_null(), expr: Expr::Constant(value), ty })
             }
+            &ast::Expr::Lifted(number, ty) => {
+                Ok(Typed { expr: Expr::Lifted(number), ty: ExprType::of(ty), nullable: false })
+            }
             ast::Expr::Column(written) => {
                 let column = scope.column(written)?;
                 self.named.insert(column.slot);

@@ -97,7 +97,7 @@ fn choose_origins(change: &mut Change, new: Slot, width: usize, given: &Slots) {
     for (position, value) in take(&mut change.values) {
         let is_at_hand = match value {
             Expr::Slot(slot) => given.contains(&slot),
-            Expr::Constant(_) | Expr::Variable(_) => true,
+            Expr::Constant(_) | Expr::Variable(_) | Expr::Lifted(_) => true,
             Expr::Subject | Expr::Apply(..) => false,
         };
         if is_at_hand && !ruled.contains(&(new + position)) {

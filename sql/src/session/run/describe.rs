@@ -9,7 +9,7 @@ use super::{Call, Flow, Halt, Run};
 use crate::exec::{Host, ResultColumn};
 use crate::plan::Plan;
 use crate::session::program::Program;
-use crate::syntax::ast::{CursorVerb, ExecuteTarget, Statement, StatementKind};
+use crate::syntax::ast::{CursorVerb, Dml, ExecuteTarget, Statement, StatementKind};
 use crate::{Error, Result, stack};
 
 /// The result sets that may come first.
@@ -65,6 +65,13 @@ impl Run<'_> {
         Ok(false)
     }
 
+    fn survey_dml(&self, dml: &Dml, found: &mut Candidates) -> Result<()> {
+        let catalogs = self.transactions.catalogs(self.state);
+        let plan = Plan::statement(dml, self.state, borrowed(&catalogs))?;
+        found.extend(plan.columns().map(<[_]>::to_vec));
+        Ok(())
+    }
+
     /// Adds a statement's candidates, and tells whether nothing after it can come first.
     fn survey(&mut self, statement: &Statement, found: &mut Candidates) -> Flow<bool> {
         self.state.check_cancelled()?;
@@ -72,11 +79,8 @@ impl Run<'_> {
         let refuse =
             |what| Err(Error::unsupported(format_args!("describing a batch with {what}")).into());
         match &statement.kind {
-            StatementKind::Dml(dml) => {
-                let catalogs = self.transactions.catalogs(self.state);
-                let plan = Plan::statement(dml, self.state, borrowed(&catalogs))?;
-                found.extend(plan.columns().map(<[_]>::to_vec));
-            }
+            StatementKind::Dml(dml) => self.survey_dml(dml, found)?,
+            StatementKind::Lifted(form, _) => self.survey_dml(&form.dml, found)?,
             StatementKind::Execute(execute) => {
                 let ExecuteTarget::Procedure(name) = &execute.target else {
                     return refuse("dynamic SQL");

@@ -78,6 +78,10 @@ impl Run<'_> {
             }
 
             StatementKind::Dml(dml) => self.dml(slot, dml)?,
+            StatementKind::Lifted(form, literals) => {
+                self.state.literals = literals.clone();
+                self.dml(program.plan_slot(form.id), &form.dml)?
+            }
             StatementKind::Assign(variable, value) => {
                 let value = self.value_as(slot, value, self.state.variable_type(variable.slot)?)?;
                 self.state.set_variable(variable.slot, value);

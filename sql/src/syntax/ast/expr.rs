@@ -1,5 +1,7 @@
 //! Values and conditions. Parentheses leave no node.
 
+use rowtide::types::Type;
+
 use super::{DataType, ObjectName, OrderItem, Query, Variable};
 
 /// A value or a condition.
@@ -7,6 +9,8 @@ use super::{DataType, ObjectName, OrderItem, Query, Variable};
 pub enum Expr {
     /// A constant.
     Literal(Literal),
+    /// In a [`Form`](super::Form), the place of a literal: its number there, and its type.
+    Lifted(usize, Type),
     /// A column.
     Column(Box<ColumnRef>),
     /// `@name`, a scalar variable.

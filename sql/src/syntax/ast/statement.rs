@@ -1,5 +1,9 @@
 //! Batches, and the statements that steer a session.
 
+use std::sync::Arc;
+
+use rowtide::types::Value;
+
 use super::{DataType, Ddl, Dml, Expr, ObjectName, Query, Sourced, TableElements, Variable};
 
 /// Statements that share their variables: a batch, or the body of a procedure or function.
@@ -9,7 +13,7 @@ pub struct Batch {
     pub statements: Vec<Statement>,
     /// Its parameters, then every variable declared anywhere in it.
     pub variables: Vec<VariableDecl>,
-    /// One more than the highest [`Statement::id`].
+    /// One more than the highest [`Statement::id`] or [`Form::id`].
     pub statement_count: usize,
 }
 
@@ -46,11 +50,22 @@ pub struct Statement {
     pub kind: StatementKind,
 }
 
+/// The tree of all the statements of a batch that differ only in their literals.
+#[derive(Debug, PartialEq)]
+pub struct Form {
+    /// Its number in its batch, counted with those of the statements.
+    pub id: usize,
+    /// Each literal in it is an [`Expr::Lifted`].
+    pub dml: Dml,
+}
+
 /// What a statement does.
 #[derive(Clone, Debug, PartialEq)]
 pub enum StatementKind {
     /// A query or a change of rows.
     Dml(Box<Dml>),
+    /// The same, as a form and the values of its literals.
+    Lifted(Arc<Form>, Arc<[Value<'static>]>),
     /// A change of the catalog.
     Ddl(Box<Sourced<Ddl>>),
     /// `BEGIN .. END`.

@@ -12,6 +12,7 @@ mod errors;
 mod execute;
 mod expr;
 mod flow;
+mod forms;
 mod from;
 mod hints;
 mod module;
@@ -24,6 +25,7 @@ mod statement;
 mod table;
 mod xml;
 
+use forms::Forms;
 use scope::Scope;
 
 use super::ast::Sourced;
@@ -45,6 +47,8 @@ pub(super) struct Parser<'a> {
     depth: usize,
     quotes: DoubleQuotes,
     scope: Scope,
+    /// Absent if literals stay in their statements.
+    forms: Option<Forms>,
 }
 
 /// Whether a batch is unfinished rather than wrong, or is a procedure, which any text may extend.
@@ -79,6 +83,7 @@ impl<'a> Parser<'a> {
             depth: 0,
             quotes: source.quotes,
             scope: Scope::with_nulls(source.nulls),
+            forms: source.lifts_literals.then(Forms::default),
         }
     }
 

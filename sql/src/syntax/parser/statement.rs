@@ -66,7 +66,7 @@ impl Parser<'_> {
         if matches!(word.as_str(), "SELECT" | "INSERT" | "DELETE" | "MERGE" | "WITH" | "(")
             || word == "UPDATE" && !self.at("UPDATE STATISTICS")
         {
-            return Ok(StatementKind::Dml(Box::new(self.dml()?)));
+            return self.dml_statement();
         }
         self.refuse(&REFUSED_STATEMENTS)?;
         let rest: fn(&mut Self) -> Result<StatementKind> = match word.as_str() {
