@@ -46,6 +46,10 @@ impl Fragments {
     #[inline]
     pub(crate) fn push(&mut self, operation: &Operation<'_>, ordinal: u32) {
         let offset = self.operations.len();
+        if offset == 0 {
+            // Spares the smallest commits from growing it three times.
+            self.operations.reserve(512);
+        }
         if self.cuts.last().is_none_or(|cut| offset - cut.offset >= FRAGMENT_BYTES) {
             self.cuts.push(Cut { offset, ordinal });
         }

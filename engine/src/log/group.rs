@@ -69,7 +69,7 @@ impl<T> GroupCommit<T> {
     pub(crate) fn wait(
         &self,
         lsn: Lsn,
-        write: impl FnOnce(Vec<T>) -> Result<(), String>,
+        write: impl FnOnce(&[T]) -> Result<(), String>,
     ) -> Result<(), String> {
         if self.is_durable(lsn) {
             return Ok(());
@@ -105,14 +105,16 @@ impl<T> GroupCommit<T> {
                 state.pace.missed();
             }
         }
-        let group = std::mem::take(&mut state.gathering);
+        // It is dropped last, when its members have been woken.
+        let room = Vec::with_capacity(state.gathering.len());
+        let group = std::mem::replace(&mut state.gathering, room);
         state.writing = Some(state.gathered);
         (state.parity, state.is_timed) = (state.parity ^ 1, false);
         drop(state);
 
         let mut lead =
             Lead { commits: self, size: group.len(), start: Instant::now(), outcome: None };
-        lead.outcome.insert(write(group)).clone()
+        lead.outcome.insert(write(&group)).clone()
     }
 
     fn is_durable(&self, lsn: Lsn) -> bool {
@@ -168,8 +170,8 @@ mod tests {
                 std::thread::sleep(std::time::Duration::from_millis(20));
                 commits.enqueue(lsn, "late");
             });
-            let write = |group| {
-                written = group;
+            let write = |group: &[_]| {
+                written = group.to_vec();
                 Ok(())
             };
             commits.wait(lsn, write).unwrap();

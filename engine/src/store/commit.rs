@@ -178,14 +178,14 @@ impl Writing<'_> {
         })
     }
 
-    fn write_group(self, mut group: Vec<Queued>) -> Result<()> {
+    fn write_group(self, group: &[Queued]) -> Result<()> {
         let mut log = self.writer.log.lock();
         let log = log.as_mut().ok_or(Error::Closed)?;
-        for Queued { numbering, body, closing, extras, .. } in &group {
+        for Queued { numbering, body, closing, extras, .. } in group {
             log.add(*numbering, body, *closing, extras)?;
         }
         log.sync()?;
-        group.pop().into_iter().for_each(|last| publish(self.tables, last.head));
+        group.last().into_iter().for_each(|last| publish(self.tables, last.head.clone()));
         Ok(())
     }
 }

@@ -2,8 +2,7 @@
 
 use arrow_array::RecordBatch;
 
-use super::statement::OnClash;
-use super::{Counts, Statement, StatementOptions, Transaction};
+use super::{Counts, OnClash, Statement, StatementOptions, Transaction};
 use crate::catalog::Table;
 use crate::error::{Error, Result};
 use crate::types::Value;
@@ -77,7 +76,8 @@ impl Statement<'_> {
         let (mut values, mut key, mut cell) =
             (vec![Value::Null; readers.len()], Vec::new(), Vec::new());
 
-        let (mut rows, mut is_worth_prefetching) = (0..0, !keys.parts.is_empty());
+        let (mut rows, mut is_worth_prefetching) =
+            (0..0, !keys.parts.is_empty() && batch.num_rows() > 1);
         while rows.end < batch.num_rows() {
             let count = if rows.is_empty() { TRIAL_ROWS } else { PREFETCH_ROWS };
             rows = rows.end..batch.num_rows().min(rows.end + count);

@@ -122,8 +122,9 @@ impl Snapshot {
     /// Their look-ups then overlap, which is several times faster for scattered keys. It takes up to
     /// 65,536, and forgets those of the call before.
     pub fn prefetch<'a>(&self, table: &Table, keys: impl IntoIterator<Item = impl IntoValues<'a>>) {
-        let Ok(table) = self.resolve(table) else { return };
         let (mut keys, mut cell) = (keys.into_iter(), Vec::new());
+        let are_several = keys.size_hint().1.is_none_or(|most| most > 1);
+        let (true, Ok(table)) = (are_several, self.resolve(table)) else { return };
         self.prefetch_keys(|key| {
             keys.next().map(|values| {
                 _ = values.with_values(|values| row_key(table, values, key, &mut cell))

@@ -42,7 +42,7 @@ impl Store {
     fn wait(&self, lsn: u64) {
         let outcome = self.commits.wait(Lsn::new(lsn), |group| {
             self.log.with_mut(|_| ());
-            for commit in group {
+            for &commit in group {
                 if commit == self.bad_commit {
                     return Err("the disk failed".to_owned());
                 }
