@@ -36,22 +36,29 @@ struct Details {
     instances: Vec<(u32, Vec<ObjectId>)>,
 }
 
-/// `None` if there is no commit, or zstd fails.
+/// `None` if there is no commit, or zstd fails. Commits out of order, which only a forged log can
+/// give, make a page that does not decode.
 pub(super) fn encode(commits: &[Commit]) -> Option<Vec<u8>> {
     let (last, mut out) = (commits.last()?.stamp, Vec::new());
     let stamps = || commits.iter().map(|commit| commit.stamp);
     out.put_size(commits.len());
-    Distances::encode(stamps().map(|stamp| last.lsn.get() - stamp.lsn.get()), &mut out);
+    Distances::encode(stamps().map(|stamp| last.lsn.get().wrapping_sub(stamp.lsn.get())), &mut out);
     Distances::encode(
-        stamps().map(|stamp| (last.time.ticks() - stamp.time.ticks()) as u64),
+        stamps().map(|stamp| last.time.ticks().wrapping_sub(stamp.time.ticks()) as u64),
         &mut out,
     );
 
     let origins = commits.chunk_by(|a, b| a.origin == b.origin);
     let instances = commits.chunk_by(|a, b| a.instances == b.instances);
     let details = Details {
-        operations: commits.iter().map(|c| c.stamp.lsn.get() - c.first_lsn.get()).collect(),
-        duration_ticks: commits.iter().map(|c| c.stamp.time.ticks() - c.began.ticks()).collect(),
+        operations: commits
+            .iter()
+            .map(|c| c.stamp.lsn.get().wrapping_sub(c.first_lsn.get()))
+            .collect(),
+        duration_ticks: commits
+            .iter()
+            .map(|c| c.stamp.time.ticks().wrapping_sub(c.began.ticks()))
+            .collect(),
         origins: origins.map(|run| (run.len() as u32, Origin::clone(&run[0].origin))).collect(),
         instances: instances.map(|run| (run.len() as u32, run[0].instances.to_vec())).collect(),
     };
@@ -158,5 +165,25 @@ impl<'a> CommitColumns<'a> {
         };
         let commits: Vec<_> = (0..self.len).map(commit).collect::<Option<_>>()?;
         commits.is_sorted_by(|a, b| a.stamp.lsn < b.stamp.lsn).then_some(commits)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commits_out_of_order_make_a_page_that_does_not_decode() {
+        let commit = |number| {
+            let stamp = Stamp { lsn: Lsn::new(number), time: DateTime::UNIX_EPOCH };
+            let (origin, instances) = Default::default();
+            Commit { stamp, began: stamp.time, first_lsn: stamp.lsn, origin, instances }
+        };
+        let decodes = |numbers: [u64; 3]| {
+            let commits = numbers.map(commit);
+            let page = encode(&commits).unwrap();
+            CommitColumns::parse(&page, commits[2].stamp).unwrap().commits(Path::new("")).is_some()
+        };
+        assert!(decodes([3, 5, 9]) && !decodes([3, 9, 5]));
     }
 }

@@ -182,7 +182,7 @@ impl Consumer {
 
 /// Makes, advances, resets or drops a consumer.
 pub(super) fn step(store: &Store, model: &mut Model, rng: &mut Rng) -> Result<()> {
-    let exists = |consumer: &Consumer| consumer.standings != [Standing::Absent];
+    let exists = |consumer: &Consumer| consumer.standings.iter().any(|&at| at != Standing::Absent);
     model.consumers.retain(exists);
     let mut chosen = rng.usize(..MAX_CONSUMERS);
     if chosen >= model.consumers.len() {
