@@ -9,18 +9,24 @@ git clone -q "$root" "$scratch/source"
 cd "$scratch"
 cp source/examples/tour.sql .
 
+# Runs the README's line that starts so, with more arguments.
+readme() {
+  local line
+  line=$(grep -o "^ *$1[^#]*" "$scratch/source/README.md")
+  URL=file://$scratch/source bash -c "$line"' "$@"' readme "${@:2}"
+}
+
 echo "== the installed binary runs the tour outside the checkout"
-cargo install -q --debug --locked --git "file://$scratch/source" --root installed rowtide-cli
+readme 'cargo install --locked --git' -q --debug --root installed
 installed/bin/rowtide sql toured -f tour.sql | grep paid
 
 echo "== the README's line installs it from a checkout"
-install=$(grep -o '^cargo install [^#]*' source/README.md)
-(cd source && $install -q --debug --root ../local)
+(cd source && readme 'cargo install --locked --path' -q --debug --root ../local)
 local/bin/rowtide --version
 
 echo "== a new crate runs the README's example, twice, without the SQL, file-format or command-line crates"
 cargo new -q newcomer
-cargo add -q --manifest-path newcomer/Cargo.toml --git "file://$scratch/source" rowtide
+readme 'cargo add' -q --manifest-path newcomer/Cargo.toml
 sed -n '/^```rust$/,/^```$/{/^```/!p}' source/README.md > newcomer/src/main.rs
 for _ in first second; do
   cargo run -q --manifest-path newcomer/Cargo.toml | grep '^1 net change$'

@@ -4,6 +4,7 @@
 
 mod commands;
 mod console;
+mod draft;
 mod failure;
 mod output;
 mod progress;

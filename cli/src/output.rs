@@ -1,13 +1,15 @@
 //! The options that say where results go and in which format.
 
-use std::fs::File;
+use std::fs;
 use std::io::{self, IsTerminal, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use rowtide_io::{Format, Formulas, Look, ResultWriter};
 
 use crate::console::Escaped;
+use crate::draft::Draft;
 use crate::failure::Failure;
 
 #[derive(Args)]
@@ -69,17 +71,21 @@ impl OutputArgs {
         (self.is_terminal() && self.format.is_none()).then(terminal_look)
     }
 
-    /// Opens the destination, with CSV as the format for a pipe.
-    pub(crate) fn open(&self) -> Result<ResultWriter<'static>, Failure> {
-        self.open_as(self.format_or(FormatName::Csv))
-    }
-
-    pub(crate) fn open_as(&self, format: Format) -> Result<ResultWriter<'static>, Failure> {
-        Ok(ResultWriter::new(format, self.sink(format)?))
+    /// Has `write` fill the destination, with CSV as the format for a pipe. A file is replaced only if that succeeds.
+    pub(crate) fn write(
+        &self,
+        write: impl FnOnce(&mut ResultWriter<'static>) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let format = self.format_or(FormatName::Csv);
+        let (sink, mut draft) = self.sink(format)?;
+        let mut writer = ResultWriter::new(format, sink);
+        write(&mut writer)?;
+        writer.finish()?;
+        Ok(draft.publish()?)
     }
 
     /// Opens the destination for what will be written in `format`.
-    pub(crate) fn sink(&self, format: Format) -> Result<Box<dyn Write + Send>, Failure> {
+    pub(crate) fn sink(&self, format: Format) -> Result<(Box<dyn Write + Send>, Draft), Failure> {
         if let Some(path) = self.file() {
             if let (None, Some(extension)) = (self.format, path.extension())
                 && self.named_by_extension().is_none()
@@ -91,24 +97,29 @@ impl OutputArgs {
             }
             let cannot_create =
                 |error| Failure::Error(format!("cannot create {}: {error}", path.display()));
-            return Ok(Box::new(File::create(path).map_err(cannot_create)?));
+            let (file, draft) = Draft::create(path).map_err(cannot_create)?;
+            return Ok((Box::new(file), draft));
         }
         match format {
             Format::Parquet | Format::Arrow if self.is_terminal() => Err(Failure::Usage(
                 "that format is not text; write it to a file with -o FILE".to_owned(),
             )),
             Format::Csv(_) | Format::JsonLines if self.is_terminal() => {
-                Ok(Box::new(Escaped(io::stdout())))
+                Ok((Box::new(Escaped(io::stdout())), Draft::default()))
             }
-            _ => Ok(Box::new(io::stdout())),
+            _ => Ok((Box::new(io::stdout()), Draft::default())),
         }
     }
 
-    /// If results go to a file on a disk, puts what has been written there.
-    pub(crate) fn make_durable(&self) -> io::Result<()> {
-        self.file()
-            .filter(|path| path.is_file())
-            .map_or(Ok(()), |path| File::open(path)?.sync_all())
+    /// Whether results would replace the file at `path`, under any of its names.
+    pub(crate) fn replaces(&self, path: &Path) -> bool {
+        let identity = |path: &Path| {
+            fs::metadata(path)
+                .ok()
+                .filter(fs::Metadata::is_file)
+                .map(|file| (file.dev(), file.ino()))
+        };
+        self.file().and_then(identity).is_some_and(|output| Some(output) == identity(path))
     }
 
     fn named_by_extension(&self) -> Option<FormatName> {

@@ -1,17 +1,19 @@
 //! Opening the store that a command names, and finding things in it.
 
 use std::ffi::OsString;
-use std::fs;
-use std::path::Path;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use clap::Args;
 use rowtide::cdc::Instance;
-use rowtide::{Access, Changes, EngineError, Error, Options, Store};
+use rowtide::{Access, Changes, EngineError, Error, Lsn, Options, Store};
 use rowtide_io::Suggestion;
 
 use crate::failure::Failure;
 use crate::span;
+
+const LOCK_RETRY: Duration = Duration::from_millis(5);
 
 /// For the commands that write.
 #[derive(Args, Default)]
@@ -26,11 +28,39 @@ pub(crate) struct WriteArgs {
 }
 
 impl WriteArgs {
-    /// A store is created only where a mistyped path can do no harm: in a new or empty directory.
     pub(crate) fn open(&self, path: &Path, access: Access) -> Result<Store, Failure> {
+        self.open_or(path, access, "")
+    }
+
+    /// A store is created only where a mistyped path can do no harm: in a new or empty directory. `other_remedy` ends
+    /// the message about a store that another writer has.
+    pub(crate) fn open_or(
+        &self,
+        path: &Path,
+        access: Access,
+        other_remedy: &str,
+    ) -> Result<Store, Failure> {
+        let start = Instant::now();
+        loop {
+            // Each try opens the lock file anew, since its holder may remove it: see `Vacancy::restore`.
+            match self.try_open(path, access)? {
+                Some(store) => return Ok(store),
+                None if start.elapsed() < self.wait => thread::sleep(LOCK_RETRY),
+                None => {
+                    return Err(Failure::Error(format!(
+                        "another writer has the store at {} open; close it, or wait for it with --wait TIME{other_remedy}",
+                        path.display()
+                    )));
+                }
+            }
+        }
+    }
+
+    /// `None` if another writer has the store.
+    fn try_open(&self, path: &Path, access: Access) -> Result<Option<Store>, Failure> {
         let stranger = stranger_in(path).filter(|_| access == Access::Create);
         let access = if stranger.is_some() { Access::Write } else { access };
-        let mut options = Options { access, lock_wait: self.wait, ..Options::default() };
+        let mut options = Options { access, lock_wait: Duration::ZERO, ..Options::default() };
         if let Some(mebibytes) = self.memory {
             options.memory_budget_bytes = (mebibytes as usize).saturating_mul(1 << 20);
         }
@@ -42,8 +72,47 @@ impl WriteArgs {
                     name.display()
                 )))
             }
-            (opened, _) => Ok(opened?),
+            (Err(Error::Engine(EngineError::Locked { .. })), _) => Ok(None),
+            (opened, _) => Ok(Some(opened?)),
         }
+    }
+}
+
+/// A place that had no store when the command began.
+pub(crate) struct Vacancy {
+    path: PathBuf,
+    /// How many directories of the path did not exist.
+    missing: usize,
+}
+
+impl Vacancy {
+    pub(crate) fn at(path: &Path) -> Option<Self> {
+        let missing =
+            path.ancestors().take_while(|path| fs::symlink_metadata(path).is_err()).count();
+        stranger_in(path).is_none().then(|| Self { path: path.to_owned(), missing })
+    }
+
+    /// Removes the store that was made here, unless something has been committed to it; says whether it did. The store
+    /// goes while its lock is held, so no other writer can have used it.
+    pub(crate) fn restore(&self, store: &Store) -> bool {
+        const OWN: [&str; 8] = [
+            "manifest",
+            "durable",
+            "changes",
+            "consumers",
+            "consumers.lock",
+            "log",
+            "tables",
+            "lock",
+        ];
+        if store.snapshot().lsn() != Lsn::ZERO {
+            return false;
+        }
+        for entry in OWN.map(|name| self.path.join(name)) {
+            drop(fs::remove_file(&entry).or_else(|_| fs::remove_dir_all(&entry)));
+        }
+        drop(self.path.ancestors().take(self.missing).try_for_each(fs::remove_dir));
+        true
     }
 }
 

@@ -9,12 +9,14 @@ use rowtide::types::fold_name;
 pub struct Suggestion(Option<String>);
 
 impl Suggestion {
-    /// Looks among `known` for a name that differs from `typed` in at most a third of its letters, or by one letter.
+    /// Looks among `known` for a name that differs from `typed` in at most a third of its letters. A name of one or two
+    /// letters is near too many others to get any.
     pub fn new(typed: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let typed = fold_name(typed);
+        let allowed = typed.chars().count() / 3;
         let near = |name: String| {
             let distance = strsim::osa_distance(&typed, &fold_name(&name));
-            (distance <= (typed.chars().count() / 3).max(1)).then_some((distance, name))
+            (distance <= allowed && allowed > 0).then_some((distance, name))
         };
         Self(
             known

@@ -44,6 +44,7 @@ mod system;
 
 pub use error::{Ends, Error, Result};
 pub use exec::{ResultColumn, Work};
+pub use scalar::function_names;
 pub use security::{authenticate, has_password, set_password};
 pub use session::{
     Argument, Canceller, Client, Command, Done, Event, OnError, Prepared, ResultSet, Session, Sink,

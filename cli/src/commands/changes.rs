@@ -10,7 +10,7 @@ use rowtide::cdc::Instance;
 use rowtide::{
     Access, Batches, DateTime, Lsn, Query, QueryError, QueryKind, Resolution, Store, TimeRelation,
 };
-use rowtide_io::{Look, Narrator, Suggestion};
+use rowtide_io::{Look, Narrator, ResultWriter, Suggestion};
 
 use crate::failure::Failure;
 use crate::output::OutputArgs;
@@ -108,7 +108,7 @@ impl Changes {
         let used = batches.range();
         match look {
             Some(look) => narrate(batches, look, &store, &instance)?,
-            None => self.write(batches)?,
+            None => self.output.write(|writer| self.write(batches, writer))?,
         }
         report(&used);
         Ok(())
@@ -173,8 +173,7 @@ impl Changes {
         Ok((start, end))
     }
 
-    fn write(&self, batches: Batches) -> Result<(), Failure> {
-        let mut writer = self.output.open()?;
+    fn write(&self, batches: Batches, writer: &mut ResultWriter<'_>) -> Result<(), Failure> {
         writer.begin(&batches.schema())?;
         // A bar would be torn by rows that reach the screen, directly or through a pager.
         let (mut progress, mut rows) = (self.output.is_file().then(Progress::new), 0);
@@ -184,7 +183,7 @@ impl Changes {
             rows += batch.num_rows() as u64;
             progress.iter_mut().for_each(|progress| progress.rows("writing", rows));
         }
-        Ok(writer.finish()?)
+        Ok(())
     }
 }
 

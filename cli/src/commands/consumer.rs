@@ -49,9 +49,8 @@ impl Consumer {
         let store = store::open(&self.store, Access::ReadOnly)?;
         let done = match self.action {
             Action::List { output } => {
-                let mut writer = output.open()?;
-                writer.write(&report::consumers(&store.consumers()?)?)?;
-                return Ok(writer.finish()?);
+                let consumers = report::consumers(&store.consumers()?)?;
+                return output.write(|writer| Ok(writer.write(&consumers)?));
             }
             Action::Ack { name, cursor } => store
                 .ack_consumer(&name, cursor)

@@ -1,7 +1,7 @@
 //! `rowtide import`.
 
+use std::io;
 use std::path::PathBuf;
-use std::{fs, io};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
@@ -9,7 +9,7 @@ use rowtide::types::{DateOrder, Type};
 use rowtide::{Access, Counts, Store};
 use rowtide_io::{
     DecimalMark, DeleteLimit, Dialect, FileFormat, Formulas, ImportError, ImportOptions, Input,
-    Mode, Progress, Summary,
+    Mode, Note, Progress, Summary,
 };
 
 use crate::failure::Failure;
@@ -146,10 +146,16 @@ impl Reading {
 
 impl Import {
     pub(crate) fn run(self) -> Result<(), Failure> {
+        if self.max_deletes.is_some() && self.mode != Mode::Sync {
+            return Err(Failure::Usage(
+                "--max-deletes needs --mode sync, as no other mode deletes rows".to_owned(),
+            ));
+        }
         let is_stdin = self.file.as_os_str() == "-";
         let failure = |error| match error {
             ImportError::Store(error) => error.into(),
             ImportError::NoKey { .. }
+            | ImportError::NoTable { .. }
             | ImportError::IgnoredKey { .. }
             | ImportError::UnusableDelimiter
             | ImportError::UnknownEncoding(_) => Failure::Usage(error.to_string()),
@@ -160,23 +166,21 @@ impl Import {
             if is_stdin { Input::from_reader(io::stdin()) } else { Input::open(&self.file) }
                 .map_err(failure)?;
 
-        let is_new = fs::symlink_metadata(&self.store)
-            .is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
+        let vacancy = store::Vacancy::at(&self.store);
         let store = self.writing.open(&self.store, Access::Create)?;
         rowtide_sql::attach_rules(&store);
         let mut bar = progress::Progress::new();
         let outcome = self.import(&store, input, &mut bar);
-        let closed = if is_new && store.catalog().tables().next().is_none() {
-            // An import that is refused or only tried out leaves nothing, not even an empty store.
-            // It goes while its lock is held, so no other writer can have used it.
-            drop(fs::remove_dir_all(&self.store));
-            Ok(())
-        } else {
-            store.close()
-        };
+        // An import that is refused or only tried out leaves nothing, not even an empty store.
+        let is_gone = vacancy.is_some_and(|vacancy| vacancy.restore(&store));
+        let closed = if is_gone { Ok(()) } else { store.close() };
         drop(bar);
-        self.report(&outcome.map_err(failure)?);
-        Ok(closed?)
+        let summary = outcome.map_err(failure)?;
+        self.report(&summary);
+        closed?;
+        let is_refused =
+            summary.notes.iter().any(|note| matches!(note, Note::WouldBeRefused { .. }));
+        if is_refused { Err(Failure::Reported) } else { Ok(()) }
     }
 
     fn import(

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 use rowtide::Access;
-use rowtide_io::{Format, report};
+use rowtide_io::{Format, ResultWriter, report};
 
 use crate::failure::Failure;
 use crate::output::{FormatName, OutputArgs};
@@ -38,19 +38,18 @@ impl Status {
             ));
         }
         let status = store::open(&self.store, Access::ReadOnly)?.status()?;
-        let printed = self.print(&status, format);
+        let printed = self.output.write(|writer| print(&status, writer));
         let problems = status.problems();
         problems.iter().for_each(|problem| console::say(format_args!("warning: {problem}")));
         // A reader that has gone must not turn a failed check into success.
         if self.check && !problems.is_empty() { Err(Failure::Reported) } else { printed }
     }
+}
 
-    fn print(&self, status: &rowtide::cdc::Status, format: Format) -> Result<(), Failure> {
-        let mut writer = self.output.open_as(format)?;
-        for section in report::status(status)?.iter().filter(|section| section.num_rows() > 0) {
-            writer.begin(section.schema_ref())?;
-            writer.write(section)?;
-        }
-        Ok(writer.finish()?)
+fn print(status: &rowtide::cdc::Status, writer: &mut ResultWriter<'_>) -> Result<(), Failure> {
+    for section in report::status(status)?.iter().filter(|section| section.num_rows() > 0) {
+        writer.begin(section.schema_ref())?;
+        writer.write(section)?;
     }
+    Ok(())
 }

@@ -90,8 +90,13 @@ impl Tail {
         }
         let store = store::open(&self.store, Access::ReadOnly)?;
         let mut feed = self.open(&store)?;
-        let mut writer = FeedWriter::new(format, self.output.sink(format)?);
+        let (sink, mut draft) = self.output.sink(format)?;
+        let mut writer = FeedWriter::new(format, sink);
         let interrupted = self.follow.then(catch_interruption).transpose()?;
+        if self.follow {
+            // It has no end to wait for.
+            draft.publish()?;
+        }
         while let Some(batch) = next(&mut feed, interrupted.as_deref())? {
             writer.write(&batch)?;
             for event in batch.events() {
@@ -108,17 +113,18 @@ impl Tail {
                 }
             }
             if self.ack && is_text {
-                self.output.make_durable()?;
+                draft.make_durable()?;
                 feed.ack(batch.cursor())?;
             }
         }
         writer.finish()?;
+        draft.publish()?;
         if self.follow && io::stderr().is_terminal() {
             // The terminal has echoed ^C.
             console::say("");
         }
         if self.ack {
-            self.output.make_durable()?;
+            draft.make_durable()?;
             feed.ack(feed.cursor())?;
         }
         console::say(format_args!(

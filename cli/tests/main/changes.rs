@@ -77,7 +77,7 @@ fn times_bound_a_range_as_lsns_do() {
 fn mistakes_are_named() {
     let (shell, [first, second, _]) = history();
     shell.fails("rowtide changes s ordres", 1, "did you mean orders?");
-    shell.fails("rowtide changes s orders --columns di", 1, "did you mean id?");
+    shell.fails("rowtide changes s orders --columns idd", 1, "did you mean id?");
     shell.fails("rowtide changes s orders --to 0xFFFFFF", 1, "past the highest LSN");
     shell.fails(&format!("rowtide changes s orders --from {second} --to {first}"), 1, "reversed");
     shell.fails("rowtide changes s orders --from 03/04/2026", 2, "expected an LSN");

@@ -61,7 +61,8 @@ fn a_second_writer_is_refused_but_a_reader_is_not() {
     let shell = Shell::new();
     shell.ok(r"printf 'a\n1\n' > f.csv; rowtide import s t f.csv");
     let _writer = Store::open(shell.path().join("s")).unwrap();
-    shell.fails("rowtide import s t f.csv", 1, "another writer");
+    shell.fails("rowtide import s t f.csv", 1, "--wait");
+    shell.fails("rowtide sql s -c '' --wait 1s", 1, "--read-only");
     assert_eq!(shell.ok("rowtide changes s t").lines().count(), 2);
 }
 
@@ -69,4 +70,34 @@ fn a_second_writer_is_refused_but_a_reader_is_not() {
 fn messages_never_carry_control_characters() {
     let outcome = Shell::new().run(r"printf 'a\033[2J\n1\n' | rowtide import s t -");
     assert!(outcome.err.contains(r"a\u{1b}[2J") && !outcome.err.contains('\x1b'), "{outcome:?}");
+}
+
+#[test]
+fn a_failed_run_leaves_the_directory_as_it_found_it() {
+    let shell = Shell::new();
+    shell.ok("mkdir s && touch s/.keep");
+    for store in ["s", "a/b"] {
+        shell.fails(&format!(r"printf 'a,b\nx\n' | rowtide import {store} t -"), 1, "line 2");
+        shell.ok(&format!(r"printf 'a\n1\n' | rowtide import {store} t - --dry-run"));
+        shell.fails(&format!("rowtide sql {store} -c 'SELECT * FROM orders'"), 1, "orders");
+        shell.fails(&format!("rowtide sql {store} -d nodb -c ''"), 1, "nodb");
+        assert_eq!(shell.ok("find s; ls"), "s\ns/.keep\ns\n");
+    }
+    shell.fails("rowtide sql s -c 'CREATE TABLE t (n int) PRINT 1 / 0'", 1, "is a new store");
+    shell.ok("rowtide sql s -c 'SELECT * FROM t'");
+}
+
+#[test]
+fn a_refusal_names_its_cause() {
+    let shell = Shell::new();
+    shell.ok(r"printf 'id\n1\n' > f.csv; rowtide import s orders f.csv --key id; rowtide import s log f.csv");
+    shell.fails("rowtide import s ordrs f.csv --mode sync", 2, "did you mean orders?");
+    shell.fails("rowtide import s log f.csv --mode sync --key id", 2, "a new table");
+    shell.fails("rowtide import s orders f.csv --max-deletes 1", 2, "--mode sync");
+    for file in ["a.json", "a.csv", "- < a.csv"] {
+        let write = r#"printf '[\n {"id": 1}\n]' | tee a.json > a.csv"#;
+        shell.fails(&format!("{write}; rowtide import s t {file}"), 1, "jq -c '.[]'");
+    }
+    let tried = shell.run("echo id | rowtide import s orders - --mode sync --dry-run");
+    assert!(tried.status == Some(1) && tried.out.contains("1 deleted"), "{tried:?}");
 }

@@ -113,6 +113,16 @@ fn mistyped_names_get_suggestions_and_messages_stay_text() {
         1,
         "did you mean sys.sp_cdc_enable_db?",
     );
+    for (call, name) in [
+        ("-c 'CREATE TABLE t (status int) SELECT stauts FROM t'", "status"),
+        ("-c 'UPDATE t SET stauts = 1'", "status"),
+        ("-c 'USE mian'", "main"),
+        ("-d mian -c ''", "main"),
+        ("-c 'SELECT getdat()'", "GETDATE"),
+    ] {
+        shell.fails(&format!("rowtide sql s {call}"), 1, &format!("did you mean {name}?"));
+    }
+    assert!(!shell.run("rowtide sql s -c 'SELECT m FROM orders'").err.contains("did you mean"));
     shell.fails("rowtide sql s -d nowhere -c ''", 1, "nowhere");
     assert!(!shell.run("rowtide sql s -c 'PRINT CHAR(27)'").err.contains('\x1b'));
 }
@@ -128,7 +138,7 @@ fn results_keep_their_place_among_messages_and_do_not_wait_for_a_sleeping_script
     let shell = Shell::new();
     assert_eq!(
         shell.ok("rowtide sql s -c 'SELECT 1 AS n PRINT 2 SELECT 3 AS n' 2>&1"),
-        "n\n1\n2\n\nn\n3\n"
+        "n\n1\n2\n\nn\n3\ns is a new store\n"
     );
     if cfg!(target_os = "linux") {
         shell.fails("rowtide sql s -c 'SELECT 1 AS n' > /dev/full", 1, "cannot write the output");
@@ -147,6 +157,27 @@ fn an_extension_that_names_no_format_needs_one() {
         shell.ok("rowtide sql s -c 'SELECT 1 AS n' -o n.dat --format csv && cat n.dat"),
         "n\n1\n"
     );
+}
+
+#[test]
+fn only_a_run_that_succeeds_replaces_a_file() {
+    let shell = Shell::new();
+    shell.ok("echo 'SELECT 1 AS n' > q.txt; chmod 600 q.txt; ln -s q.txt link.txt");
+    for (call, status, message) in [
+        ("--read-only -c ''", 1, "store"),
+        ("-c 'SELECT FROM'", 1, "left as it was"),
+        ("-c 'SELECT 2 AS n PRINT 1 / 0' --keep-going", 1, "left as it was"),
+        ("-f link.txt", 2, "names a script"),
+        ("< q.txt", 2, "names a script"),
+    ] {
+        shell.fails(&format!("rowtide sql s -o q.txt {call}"), status, message);
+        assert_eq!(shell.ok("cat q.txt; ls -A"), "SELECT 1 AS n\nlink.txt\nq.txt\n");
+    }
+    shell.ok("rowtide sql s -c 'SELECT 2 AS n' -o link.txt");
+    assert_eq!(shell.ok("cat q.txt; ls -l q.txt | cut -c-10"), "n\n2\n-rw-------\n");
+    assert_eq!(shell.ok("rowtide sql s -c 'SELECT 3 AS n' -o /dev/stdout | cat"), "n\n3\n");
+    shell.fails("rowtide sql s -c 'PRINT 1 / 0 SELECT 4 AS n' --keep-going -o new.csv", 1, "8134");
+    assert_eq!(shell.ok("cat new.csv"), "n\n4\n");
 }
 
 /// The first rows come as values, and the later ones in a batch.

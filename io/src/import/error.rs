@@ -75,7 +75,13 @@ pub enum ImportError {
     IgnoredKey { column: String },
 
     #[error(
-        "upsert and sync need a key, and table {table} has none; name its columns with --key when the table is created"
+        "there is no table {table}, and to create it an upsert or a sync needs --key{suggestion}"
+    )]
+    NoTable { table: String, suggestion: Suggestion },
+
+    #[error(
+        "table {table} has no key, which upsert and sync need and --key cannot add; \
+         import into a new table with --key, or add the rows with --mode insert and no --key"
     )]
     NoKey { table: String },
 

@@ -91,6 +91,9 @@ fn write(
             reconciler.map_or(Ok(()), |reconciler| reconciler.delete_others(statement))?;
             Ok::<_, ImportError>(statement.counts())
         })?;
+    if let rows @ 1.. = source.empty_rows() {
+        notes.push(Note::SkippedEmptyRows { rows });
+    }
     notes.extend(lookout.and_then(|lookout| lookout.note));
     if options.mode == Mode::Sync
         && let Err(refusal) = check_deletes(counts, options.max_deletes)

@@ -54,7 +54,13 @@ impl<'a> Target<'a> {
         });
         let folded =
             |names: &[String]| names.iter().map(|name| fold_name(name)).collect::<HashSet<_>>();
-        if key.is_empty() && (options.mode != Mode::Insert || !options.key.is_empty()) {
+        if table.is_none() && key.is_empty() && options.mode != Mode::Insert {
+            let neighbours = catalog.tables().map(Table::name).filter(|other| {
+                same_name(&other.database, &name.database) && same_name(&other.schema, &name.schema)
+            });
+            let suggestion = Suggestion::new(&name.table, neighbours.map(|other| &other.table));
+            Err(ImportError::NoTable { table: name.to_string(), suggestion })
+        } else if key.is_empty() && (options.mode != Mode::Insert || !options.key.is_empty()) {
             Err(ImportError::NoKey { table: name.to_string() })
         } else if !options.key.is_empty() && folded(&options.key) != folded(&key) {
             Err(ImportError::OtherKey { table: name.to_string(), key: key.join(", ") })

@@ -25,6 +25,8 @@ pub struct Summary {
 #[allow(missing_docs, reason = "the text of each note says what its fields are")]
 pub enum Note {
     SkippedTitle { lines: u64 },
+    SkippedEmptyRows { rows: u64 },
+    NoValues { columns: Vec<String> },
     Created { table: String, columns: Vec<(String, Type)> },
     Added { column: String, ty: Type },
     Retyped { column: String, from: Type, to: Type },
@@ -38,6 +40,16 @@ impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::SkippedTitle { lines } => write!(f, "skipped {lines} line(s) above the header"),
+            Self::SkippedEmptyRows { rows } => write!(
+                f,
+                "skipped {rows} row(s) whose fields are all empty; --keep-empty-rows imports them"
+            ),
+            Self::NoValues { columns } => write!(
+                f,
+                "text for want of values, and later files will not change that: {}; --types chooses a type, \
+                 for a key only when the table is created",
+                columns.join(", ")
+            ),
             Self::Created { table, columns } => {
                 let columns: Vec<_> =
                     columns.iter().map(|(name, ty)| format!("{name} {ty}")).collect();

@@ -121,6 +121,9 @@ fn plan_text(
             .filter(|&lines| lines > 0)
             .map(|lines| Note::SkippedTitle { lines }),
     );
+    let untyped = read.iter().filter(|(.., profile)| profile.is_untyped());
+    let columns: Vec<_> = untyped.map(|&(_, name, _)| name.to_owned()).collect();
+    plan.notes.extend((!columns.is_empty()).then_some(Note::NoValues { columns }));
     for (source, name, profile) in read {
         let converter = profile.converter(conventions);
         if let Some(example) = profile.spoiler().filter(|_| converter.ty.kind() == Kind::Text) {

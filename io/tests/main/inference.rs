@@ -1,9 +1,9 @@
 //! Inferred types lose nothing, and make room for later files.
 
 use rowtide::{TableDef, Type};
-use rowtide_io::{ImportOptions, Mode, Note};
+use rowtide_io::{DecimalMark, Format, ImportOptions, Mode, Note};
 
-use crate::support::{Fixture, keyed, plain};
+use crate::support::{Fixture, keyed, plain, with};
 
 #[test]
 fn a_column_gets_a_type_only_if_no_value_changes() {
@@ -20,6 +20,8 @@ fn a_column_gets_a_type_only_if_no_value_changes() {
         ("10:00:00.5", "time(1)"),
         ("6F9619FF-8B86-D011-B42D-00C04FC964FF", "uniqueidentifier"),
         ("0x00FF 0x", "varbinary(max)"),
+        ("9007199254740993 1e-60", TEXT),
+        ("1.2345678901234567e-320", TEXT),
         ("1 007", TEXT),
         ("+4930123456", TEXT),
         ("1E5 2E10", TEXT),
@@ -146,4 +148,50 @@ fn the_end_of_a_long_file_counts_as_much_as_its_start() {
     let fixture = Fixture::new();
     fixture.import(format!("{{\"a\":\"{filler}\"}}\n").repeat(400) + "{\"b\":1}", &plain());
     assert_eq!(fixture.types(), "nvarchar(4000) bigint");
+}
+
+#[test]
+fn a_column_without_thousandths_doubts_points() {
+    let long = format!("{}\t7\n", "x".repeat(3000)).repeat(400);
+    for (first, above) in [("1000", ""), ("1000.25", ""), ("1000", &*long)] {
+        let (fixture, file) = (Fixture::new(), format!("a\tn\n{above}x\t1.000\n"));
+        fixture.import(format!("a,n\nx,{first}\n"), &plain());
+        fixture.refuses(&file, &plain(), &["column n", "'1.000'", "--decimal"]);
+        fixture.import(&file, &with(|dialect| dialect.decimal = Some(DecimalMark::Comma)));
+        assert!(fixture.csv().lines().last().unwrap().starts_with("x,1000"));
+        fixture.import(file + "x\t1.5\n", &plain());
+    }
+    let fixture = Fixture::new();
+    fixture.import("n\n1.234\n", &plain());
+    fixture.import("n\n1.235\n", &plain());
+    assert_eq!(fixture.csv(), "n\n1.234\n1.235\n");
+}
+
+#[test]
+fn an_inferred_float_rounds_nothing() {
+    let (fixture, whole, real) = (Fixture::new(), Fixture::new(), Fixture::new());
+    fixture.import("v\n1e-60\n9007199254740992\n0.10000000000000001\n", &plain());
+    assert_eq!(fixture.types(), "float");
+    whole.import("v\n12345678901234567\n", &plain());
+    for format in [Format::JsonLines, Format::Parquet] {
+        fixture.refuses(whole.export(format), &plain(), &["would not be the same"]);
+    }
+
+    real.import("v\n0.5\n", &ImportOptions { types: vec![("v".into(), Type::Real)], ..plain() });
+    let copy = Fixture::new();
+    copy.import(real.export(Format::Parquet), &plain());
+    copy.import("v\n0.1\n", &plain());
+    copy.refuses("v\n16777217\n", &plain(), &["would not be the same"]);
+}
+
+#[test]
+fn empty_rows_and_empty_columns_are_pointed_out() {
+    let notes = Fixture::new().try_import("a,b\n1,\n,\n\n,\n2,\n", &plain()).unwrap().notes;
+    assert!(notes.contains(&Note::SkippedEmptyRows { rows: 2 }), "{notes:?}");
+    assert!(notes.contains(&Note::NoValues { columns: vec!["b".into()] }), "{notes:?}");
+}
+
+#[test]
+fn a_title_as_wide_as_the_table_is_no_header() {
+    Fixture::new().refuses("Orders, January\nid,v\n1,2\n", &plain(), &["line 2", "--skip 1"]);
 }

@@ -40,7 +40,7 @@ fn options_that_do_not_fit_the_table_are_refused() {
     let fixture = Fixture::new();
     fixture.refuses("id\n1\n", &ImportOptions { mode: Mode::Sync, ..plain() }, &["--key"]);
     fixture.refuses("é\n1\n", &with(|dialect| dialect.delimiter = Some(0xC3)), &["--delimiter"]);
-    fixture.refuses("ids\n1\n", &keyed(Mode::Sync), &["no column id", "did you mean ids?"]);
+    fixture.refuses("ids\n1\n", &keyed(Mode::Sync), &["no column id"]);
     fixture.import("id,price\n1,2\n", &keyed(Mode::Sync));
     fixture.refuses(
         "id,price\n1,2\n",

@@ -226,7 +226,7 @@ fn a_broken_file_is_refused_at_its_line() {
         (b"PAR1\x15\x04 and no more", &["Parquet"]),
         (b"{\"a\":1}\n{\"a\":2,}\n", &["line 2", "JSON Lines"]),
         (b"{\"a\":1,\"a\":2}\n", &["line 1", "twice"]),
-        (b"[{\"a\":1}]\n", &["line 1", "no enclosing array"]),
+        (b"[{\"a\":1}]\n", &["a JSON array", "jq"]),
     ];
     for (file, message) in cases {
         Fixture::new().refuses(file, &plain(), message);

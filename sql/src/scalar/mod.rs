@@ -37,6 +37,7 @@ pub(crate) use convert::{OnFailure, convert, parse};
 pub(crate) use exact::integer as on_integers;
 pub(crate) use for_xml::XmlWriter;
 pub(crate) use function::Function;
+pub use functions::function_names;
 pub(crate) use functions::{at_time_zone, date_function, function};
 pub(crate) use like::like;
 pub(crate) use literal::{Length, literal, system_type, type_of};

@@ -7,16 +7,17 @@ mod script;
 mod shell;
 
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 use encoding_rs::Encoding;
-use rowtide::Access;
+use rowtide::{Access, Store};
 use rowtide_sql::{OnError, Session};
 
 use self::outlet::Outlet;
 use self::printer::Printer;
 use self::script::Script;
+use crate::draft::Draft;
 use crate::failure::Failure;
 use crate::output::{FormatName, OutputArgs};
 use crate::{console, store};
@@ -70,49 +71,91 @@ impl Sql {
     pub(crate) fn run(self) -> Result<(), Failure> {
         // A script that cannot be read must not leave the ones before it half applied.
         let scripts = self.scripts()?;
-        let (format, is_new) = (self.output.format_or(FormatName::Csv), !self.store.exists());
-        let outlet = Outlet::new(self.output.sink(format)?)?;
-        let store = self
-            .writing
-            .open(&self.store, if self.read_only { Access::ReadOnly } else { Access::Create })?;
-        if is_new && io::stderr().is_terminal() {
-            console::say(format_args!("{} is a new store", self.store.display()));
+        let format = self.output.format_or(FormatName::Csv);
+        let (sink, draft) = self.output.sink(format)?;
+        let outlet = Outlet::new(sink)?;
+        let mut vacancy = store::Vacancy::at(&self.store);
+        let access = if self.read_only { Access::ReadOnly } else { Access::Create };
+        let store = self.writing.open_or(&self.store, access, ", or only read with --read-only")?;
+        let announce = |_| console::say(format_args!("{} is a new store", self.store.display()));
+
+        let outcome = self.session(&store).and_then(|session| {
+            let printer = Printer::new(format, outlet, store.clone(), session.database());
+            if scripts.is_empty() {
+                vacancy.take().into_iter().for_each(announce);
+            }
+            self.converse(&store, session, &scripts, printer, draft)
+        });
+        if outcome.is_err() && vacancy.as_ref().is_some_and(|vacancy| vacancy.restore(&store)) {
+            return outcome;
         }
-        let mut session = Session::new(&store);
+        vacancy.into_iter().for_each(announce);
+        store.close()?;
+        outcome
+    }
+
+    fn session(&self, store: &Store) -> Result<Session, Failure> {
+        let mut session = Session::new(store);
         session.set_on_error(if self.keep_going { OnError::Continue } else { OnError::Stop });
         if let Some(database) = &self.database {
-            session
-                .use_database(database)
-                .map_err(|error| Failure::Error(error.text().to_owned()))?;
+            session.use_database(database).map_err(|error| {
+                let suggestion = names::suggest(store, database, &error).unwrap_or_default();
+                Failure::Error(format!("{}{suggestion}", error.text().trim_end_matches('.')))
+            })?;
         }
+        Ok(session)
+    }
 
-        let mut printer = Printer::new(format, outlet, store.clone(), session.database());
+    /// Runs the scripts or the shell, and publishes their results.
+    fn converse(
+        &self,
+        store: &Store,
+        mut session: Session,
+        scripts: &[Script],
+        mut printer: Printer,
+        mut draft: Draft,
+    ) -> Result<(), Failure> {
         let outcome = if scripts.is_empty() {
-            shell::run(&store, &mut session, &mut printer)
+            // Someone may be watching the file, and a shell has no end to wait for.
+            draft.publish()?;
+            shell::run(store, &mut session, &mut printer)
         } else {
-            self.run_scripts(&scripts, &mut session, &mut printer)
+            self.run_scripts(scripts, &mut session, &mut printer)
         };
         if session.transaction_count() > 0 {
             console::say("a transaction was left open, and is rolled back");
         }
         drop(session);
         printer.finish()?;
-        store.close()?;
+        match outcome {
+            Ok(()) => draft.publish()?,
+            Err(_) if draft.would_replace() => {
+                console::say("the file that -o names is left as it was")
+            }
+            Err(Failure::Reported) if self.keep_going => draft.publish()?,
+            Err(_) => {}
+        }
         outcome
     }
 
     /// What to run; nothing means a shell.
     fn scripts(&self) -> Result<Vec<Script>, Failure> {
-        let mut scripts = self
-            .files
-            .iter()
-            .map(|path| Script::read(path, self.encoding))
-            .collect::<Result<Vec<_>, _>>()?;
+        let read = |path: &Path| {
+            if self.output.replaces(if path == "-" { Path::new("/dev/stdin") } else { path }) {
+                return Err(Failure::Usage(
+                    "-o names a script that is to be run; write the results to another file"
+                        .to_owned(),
+                ));
+            }
+            Script::read(path, self.encoding)
+        };
+        let mut scripts =
+            self.files.iter().map(|path| read(path)).collect::<Result<Vec<_>, _>>()?;
         scripts.extend(
             self.command.clone().map(|text| Script { name: "the text of -c".to_owned(), text }),
         );
         if scripts.is_empty() && !io::stdin().is_terminal() {
-            scripts.push(Script::read("-".as_ref(), self.encoding)?);
+            scripts.push(read("-".as_ref())?);
         }
         Ok(scripts)
     }

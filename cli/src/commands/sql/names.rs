@@ -1,10 +1,10 @@
 //! The names that the shell completes, and that are offered for a mistyped one.
 
-use rowtide::Store;
 use rowtide::cdc::Instance;
-use rowtide::types::fold_name;
+use rowtide::types::{fold_name, same_name};
+use rowtide::{Store, Value};
 use rowtide_io::Suggestion;
-use rowtide_sql::{Error, syntax};
+use rowtide_sql::{Error, Session, syntax};
 
 const CDC_ROUTINES: [&str; 27] = [
     "fn_cdc_decrement_lsn",
@@ -92,17 +92,31 @@ pub(super) fn known(store: &Store, database: &str) -> Vec<Name> {
     names
 }
 
-/// For an error about an unknown table, procedure or function, the known name that is nearest.
+/// For an error about an unknown name, the known one of its kind that is nearest.
 pub(super) fn suggest(store: &Store, database: &str, error: &Error) -> Option<Suggestion> {
-    let quoted =
-        error.text().split_once('\'').filter(|_| matches!(error.number(), 208 | 2812 | 4121))?.1;
-    let typed = quoted.rsplit_once('\'')?.0;
+    let typed = error.text().split_once('\'')?.1.rsplit_once('\'')?.0;
     let spelled =
         |name: &Name| if typed.contains('.') { name.in_full() } else { name.name.clone() };
-    let others = known(store, database)
-        .iter()
-        .map(spelled)
-        .filter(|name| fold_name(name) != fold_name(typed))
-        .collect::<Vec<_>>();
-    Some(Suggestion::new(typed, others)).filter(|suggestion| *suggestion != Suggestion::default())
+    let mut names: Vec<_> = match error.number() {
+        208 | 2812 | 4121 => known(store, database).iter().map(spelled).collect(),
+        207 => columns(store, database),
+        911 => databases(store)?,
+        195 => rowtide_sql::function_names().map(str::to_owned).collect(),
+        _ => return None,
+    };
+    names.retain(|name| !same_name(name, typed));
+    Some(Suggestion::new(typed, names)).filter(|suggestion| *suggestion != Suggestion::default())
+}
+
+/// The columns of all tables of a database: an error does not say which tables its statement reads.
+fn columns(store: &Store, database: &str) -> Vec<String> {
+    let catalog = store.catalog();
+    let tables = catalog.tables().filter(|table| same_name(&table.name().database, database));
+    tables.flat_map(|table| table.columns()).map(|column| column.name.clone()).collect()
+}
+
+fn databases(store: &Store) -> Option<Vec<String>> {
+    let result = Session::new(store).query("SELECT name FROM sys.databases", ()).ok()?;
+    let name = |value| if let Value::Text(name) = value { Some(name.to_string()) } else { None };
+    Some(result.rows().ok()?.into_iter().flatten().filter_map(name).collect())
 }

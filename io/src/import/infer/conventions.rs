@@ -52,7 +52,9 @@ impl Conventions {
             match profile.survivors().next().map(|candidate| candidate.family) {
                 Some(Family::Number(_))
                     if self.mark.is_none()
-                        && (self.doubts_points || profile.comma_doubt.is_some()) =>
+                        && (self.doubts_points
+                            || profile.doubts_points()
+                            || profile.comma_doubt.is_some()) =>
                 {
                     refuse(doubt, name, numbers)?;
                 }

@@ -4,10 +4,9 @@ use rowtide::types::arrow::ColumnBuilder;
 use rowtide::types::{DateOrder, Decimal, Kind, SpelledTime, Time, Type, Value, ValueError};
 
 use super::conventions::Conventions;
-use super::number::{is_rounded, plain};
+use super::number::{fits_float, is_rounded, plain};
 use super::profile::Origin;
 use super::reading::Family;
-use super::shape::fits_float;
 use crate::import::error::{Fault, excerpt};
 use crate::import::options::DecimalMark;
 use crate::import::source::{Field, Form};
@@ -115,7 +114,8 @@ impl Converter {
             }
             (_, Kind::Text) => self.push_exact(&from.to_text(value).into(), column),
             // Data frames turn whole numbers into floats as soon as one is missing.
-            (Value::Float(_), Kind::Int | Kind::Decimal) => self.push_exact(
+            (Value::Float(_), Kind::Int | Kind::Decimal)
+            | (Value::Int(_) | Value::Decimal(_), Kind::Float) => self.push_exact(
                 &self.read(Field { text: &from.to_text(value), form: Form::JsonScalar })?,
                 column,
             ),
@@ -138,9 +138,9 @@ impl Converter {
         }
         let reading =
             family.read(field).ok_or_else(|| ValueError::bad_text(field.text, self.ty))?;
-        let loses_digits = match reading.value {
-            Value::Decimal(number) => self.ty.kind() == Kind::Float && !fits_float(number),
-            _ => self.ty.kind() == Kind::DateTimeOffset && reading.spelled.offset_minutes.is_none(),
+        let loses_digits = match self.ty.kind() {
+            Kind::Float => !fits_float(&reading.value, self.ty),
+            kind => kind == Kind::DateTimeOffset && reading.spelled.offset_minutes.is_none(),
         };
         let open_mark = matches!(family, Family::Number(_))
             && self.conventions.mark.is_none()

@@ -16,6 +16,3 @@ pub(super) use profile::{Origin, Profile};
 use reading::Evidence;
 pub(super) use reading::looks_like_data;
 pub(super) use shape::widen;
-
-/// The most significant digits that any float needs.
-const FLOAT_DIGITS: u8 = 17;

@@ -1,12 +1,16 @@
 //! Reading numbers as people write them.
 
-use rowtide::types::{Decimal, Value};
+use std::fmt::LowerExp;
+
+use rowtide::types::{Decimal, Type, Value};
 
 use super::Evidence;
 use crate::import::options::DecimalMark;
 
 /// A number written with a plus and at least this many digits is taken for a phone number.
 const PHONE_DIGITS: usize = 7;
+/// The most significant digits that any float needs.
+const FLOAT_DIGITS: usize = 17;
 
 /// The number that `text` spells under `mark`: a decimal at the scale that is written, or a float if none can hold it.
 #[inline]
@@ -98,10 +102,41 @@ fn spelled(text: &str, mark: DecimalMark) -> Option<(Value<'static>, Evidence)> 
         return Some((number.into(), evidence));
     }
     let float: f64 = format!("{sign}{whole}.{after}0e{power}").parse().ok()?;
-    let significant = format!("{whole}{after}").trim_matches('0').len();
-    let keeps_digits = exponent.is_some() && significant <= super::FLOAT_DIGITS.into();
-    let in_range = float.is_finite() && (float != 0.0 || significant == 0);
+    let digits = format!("{whole}{after}");
+    let keeps_digits = exponent.is_some() && has_digits(float, &digits);
+    let in_range = float.is_finite() && (float != 0.0 || digits.bytes().all(|digit| digit == b'0'));
     in_range.then(|| (float.into(), if keeps_digits { evidence } else { Evidence::Lossy }))
+}
+
+/// Whether the nearest value of `ty`, a `float` or a `real`, has all the digits of `number`.
+pub(super) fn fits_float(number: &Value<'_>, ty: Type) -> bool {
+    let text = match number {
+        Value::Decimal(number)
+            if ty == Type::Float && u32::from(number.digits()) <= f64::DIGITS =>
+        {
+            return true;
+        }
+        Value::Decimal(number) => format!("{}e-{}", number.mantissa, number.scale),
+        Value::Float(float) if ty == Type::Real => format!("{float:e}"),
+        _ => return true,
+    };
+    if ty == Type::Real {
+        text.parse().is_ok_and(|real: f32| has_digits(real, &text))
+    } else {
+        text.parse().is_ok_and(|float: f64| has_digits(float, &text))
+    }
+}
+
+/// Whether `float` prints with the significant digits of `text`: at its shortest, or when asked for as many.
+fn has_digits(float: impl LowerExp, text: &str) -> bool {
+    let significant = |text: &str| {
+        let digits = text.split('e').next().unwrap_or_default().replace(['-', '.'], "");
+        digits.trim_matches('0').to_owned()
+    };
+    let written = significant(text);
+    written.len() <= FLOAT_DIGITS
+        && (significant(&format!("{float:e}")) == written
+            || significant(&format!("{float:.*e}", written.len().saturating_sub(1))) == written)
 }
 
 /// `digits` × 10^`power`, if a decimal can hold it.

@@ -144,6 +144,17 @@ impl Profile {
         self.values == 0
     }
 
+    /// Whether 1.234 would be news to the column: its type has no room for three digits after the mark.
+    pub(super) fn doubts_points(&self) -> bool {
+        matches!(self.origin, Origin::Inferred(ty) | Origin::Declared(ty)
+            if matches!(ty.kind(), Kind::Int | Kind::Decimal) && ty.scale() < 3)
+    }
+
+    /// Whether the column is new, and has no value to take a type from.
+    pub(in crate::import) fn is_untyped(&self) -> bool {
+        self.origin == Origin::New && self.is_empty()
+    }
+
     /// The readings that explain the column. A column that has a type keeps those that got furthest, so that the
     /// error points at the field that is really wrong.
     pub(super) fn survivors(&self) -> impl Iterator<Item = &Candidate> {
@@ -153,9 +164,10 @@ impl Profile {
     }
 
     /// How to read the column under the file's conventions.
-    pub(in crate::import) fn converter(&self, conventions: Conventions) -> Converter {
+    pub(in crate::import) fn converter(&self, mut conventions: Conventions) -> Converter {
+        conventions.doubts_points |= self.doubts_points();
         let converter = Converter::new(self.ty(conventions), self.origin, conventions);
-        if self.origin == Origin::New && self.is_empty() && !conventions.is_closed {
+        if self.is_untyped() && !conventions.is_closed {
             converter.without_values()
         } else {
             converter

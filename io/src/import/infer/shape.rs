@@ -2,7 +2,7 @@
 
 use rowtide::types::{Decimal, Kind, Time, Type, Value};
 
-use super::FLOAT_DIGITS;
+use super::number::fits_float;
 use super::reading::Reading;
 
 /// Inferred text starts below `nvarchar(max)`, whose unchanged old values T-SQL's change functions leave out.
@@ -39,7 +39,7 @@ impl Shape {
                 self.whole_digits =
                     self.whole_digits.max(number.digits().saturating_sub(number.scale));
                 self.beyond_bigint |= i64::try_from(number.whole()).is_err();
-                self.beyond_float |= !fits_float(short);
+                self.beyond_float |= !fits_float(&short.into(), Type::Float);
                 (number.scale, short.scale)
             }
             Value::Float(_) => {
@@ -103,12 +103,6 @@ impl Shape {
         };
         widen(ty, needed)
     }
-}
-
-/// Whether the nearest float has all the digits of `number`.
-pub(super) fn fits_float(number: Decimal) -> bool {
-    number.digits() <= FLOAT_DIGITS
-        || number.mantissa.to_string().trim_matches(['-', '0']).len() <= FLOAT_DIGITS.into()
 }
 
 /// A type of the same family as `ty` that also holds the values of `other`; `ty` if it does, or if there is none.

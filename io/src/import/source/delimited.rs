@@ -15,25 +15,36 @@ pub(in crate::import) struct Delimited {
     null_words: Vec<String>,
     formulas: Formulas,
     pub(super) keep_empty_rows: bool,
+    /// How many rows the last scan passed over that `keep_empty_rows` would have kept.
+    pub(super) empty_rows: u64,
 }
 
 impl Delimited {
     pub(super) fn new(input: Input, layout: Layout, dialect: &Dialect) -> Self {
         let Dialect { formulas, keep_empty_rows, .. } = *dialect;
-        Self { input, layout, null_words: dialect.null.clone(), formulas, keep_empty_rows }
+        Self {
+            input,
+            layout,
+            null_words: dialect.null.clone(),
+            formulas,
+            keep_empty_rows,
+            empty_rows: 0,
+        }
     }
 
     /// Visits the rows of data. Each has a field for every column.
-    pub(super) fn scan(&self, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
+    pub(super) fn scan(&mut self, visit: Visitor<'_>) -> Result<ControlFlow<()>> {
+        let mut empty_rows = 0;
         let names = &self.layout.names[..];
         let (expected, mut spans) = (names.len(), Vec::new());
-        self.layout.syntax.scan(&self.input, self.layout.lines_above_data, |record| {
+        let flow = self.layout.syntax.scan(&self.input, self.layout.lines_above_data, |record| {
             let is_empty = |span: &Span| {
                 span.form == Form::Null || span.start == span.end && self.layout.quotes_everything
             };
             if record.spans.iter().all(is_empty)
                 && !(self.keep_empty_rows && record.spans.len() == expected)
             {
+                empty_rows += u64::from(record.spans.len() == expected);
                 return Ok(ControlFlow::Continue(()));
             }
             if record.spans.len() != expected {
@@ -58,7 +69,9 @@ impl Delimited {
                     .map(|&span| self.interpret(span, &record.text[span.start..span.end])),
             );
             visit(&Record { spans: &spans, names, ..*record })
-        })
+        });
+        self.empty_rows = empty_rows;
+        flow
     }
 
     /// Applies the words for NULL and removes a formula's guard.

@@ -223,7 +223,7 @@ fn check_header(header: &Row, below: &[Row]) -> Result<()> {
         let mut values =
             rest.iter().filter_map(|row| row.fields.get(column)).filter(|value| !value.is_empty());
         !(text.is_empty() || is_null_word(text.as_bytes()))
-            && values.clone().count() > 1
+            && values.clone().next().is_some()
             && values.all(|value| looks_like_data(value))
     };
     match first.fields.iter().enumerate().find(stands_above_data) {

@@ -16,7 +16,7 @@ pub use input::Input;
 pub(super) use input::scratch_file;
 pub(super) use record::{Field, Form, Visitor};
 
-use super::error::Result;
+use super::error::{ImportError, Result};
 use super::options::{Dialect, FileFormat};
 
 pub(super) enum Source {
@@ -42,7 +42,18 @@ impl Source {
         let mut input = input.into_utf8(dialect.encoding.as_deref())?;
         let head: Vec<u8> =
             input.head(64)?.into_iter().filter(|byte| !byte.is_ascii_whitespace()).collect();
-        let looks_like_json = matches!(head[..], [b'{', b'"', ..] | [b'[', b'{', ..]);
+        // A header may have names in brackets, as in `[id],[name]`.
+        let is_array = match head[..] {
+            _ if dialect.format == Some(FileFormat::Delimited) => false,
+            [b'[', b'{' | b'[' | b'"', ..] | [b'[', b']'] => true,
+            [b'[', ..] => format == Some(FileFormat::JsonLines),
+            _ => false,
+        };
+        if is_array {
+            let remedy = "turn it into JSON Lines, one object a line, with jq -c '.[]'";
+            return Err(ImportError::NotATable { what: "a JSON array", remedy });
+        }
+        let looks_like_json = head.starts_with(b"{\"");
         Ok(Self::Text(
             if format.map_or(looks_like_json, |format| format == FileFormat::JsonLines) {
                 Text::JsonLines(jsonl::JsonLines::new(input, dialect.null.clone()))
@@ -53,6 +64,11 @@ impl Source {
                 Text::Delimited(delimited::Delimited::new(input, layout, dialect))
             },
         ))
+    }
+
+    /// How many rows were passed over in the last reading, because all their fields are empty.
+    pub(super) fn empty_rows(&self) -> u64 {
+        if let Self::Text(Text::Delimited(file)) = self { file.empty_rows } else { 0 }
     }
 
     /// Whether a later row may bring a column that the earlier ones lack.

@@ -33,6 +33,11 @@ pub(crate) fn function(name: &str, arguments: &[ExprType]) -> Result<Option<Func
     found.map(resolve).transpose()
 }
 
+/// The names of the built-in functions of single values, in upper case.
+pub fn function_names() -> impl Iterator<Item = &'static str> {
+    definitions().map(|&(name, ..)| name)
+}
+
 pub(super) fn definitions() -> impl Iterator<Item = &'static Definition> {
     let groups = [
         general::FUNCTIONS,
