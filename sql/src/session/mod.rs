@@ -24,7 +24,7 @@ pub use self::arguments::Argument;
 pub use self::cancel::Canceller;
 pub use self::event::{Command, Done, Event, Sink, TransactionChange};
 pub(crate) use self::functions::{PRODUCT_VERSION, SERVER_NAME, function};
-use self::program::{Program, Programs};
+use self::program::{Program, Programs, Script};
 pub use self::results::ResultSet;
 use self::results::{Discard, Gather};
 use self::run::Run;
@@ -149,10 +149,10 @@ impl Session {
 
     /// Like [`Session::run`], for a script of batches between `GO` lines. Errors name the script's lines.
     pub fn run_script(&mut self, script: &str, sink: &mut dyn Sink) -> Result<()> {
-        let mut run = Run::new(self, sink);
+        let (mut run, mut shared) = (Run::new(self, sink), Script::default());
         for batch in syntax::batches(script) {
             let source = Source { first_line: batch.first_line, ..run.state().source(batch.text) };
-            let program = Program::batch(source, "");
+            let program = shared.batch(source, "");
             for _ in 0..batch.repeat {
                 run.batch(program.as_ref().map_err(Error::clone), &[]);
                 if run.has_stopped() {

@@ -8,19 +8,46 @@ use rowtide::types::Type;
 
 use crate::plan::Plan;
 use crate::scalar::{self, Length};
-use crate::syntax::ast::{Batch, ModuleBody, Parameter, VariableKind};
-use crate::syntax::{self, DoubleQuotes, Source};
+use crate::syntax::ast::{Batch, Form, ModuleBody, Parameter, VariableKind};
+use crate::syntax::{self, DoubleQuotes, Forms, Source};
 use crate::{Error, Result};
 
 /// The cache starts afresh when it holds this many programs or this much text.
 const CACHED_PROGRAMS: usize = 512;
 const CACHED_TEXT_BYTES: usize = 1 << 20;
 
+/// A script forgets its forms and their plans after the batch in which their text grows past this.
+const FORM_TEXT_BYTES: usize = 256 << 10;
+
 /// How many batches a client may hold through `sp_prepare`.
 const MAX_HANDLES: usize = 32_768;
 
 /// Where a statement keeps its last plan. Sessions may share it: each checks the plan before use.
 pub(super) type PlanSlot = Mutex<Option<Arc<Plan>>>;
+
+/// The slots of the forms of one [`Forms`], by their numbers.
+type FormSlots = Arc<Mutex<Vec<Arc<PlanSlot>>>>;
+
+/// What the batches of one script share.
+#[derive(Default)]
+pub(super) struct Script {
+    forms: Forms,
+    slots: FormSlots,
+}
+
+impl Script {
+    pub(super) fn batch(&mut self, source: Source<'_>, declarations: &str) -> Result<Program> {
+        if self.forms.text_bytes() > FORM_TEXT_BYTES {
+            *self = Self::default();
+        }
+        let parameters = syntax::parse_parameters(declarations)?;
+        let batch = source.parse(&parameters, &mut self.forms)?;
+        Ok(Program {
+            form_slots: self.slots.clone(),
+            ..Program::new(batch, parameters, source.first_line)
+        })
+    }
+}
 
 pub(super) struct Program {
     pub batch: Batch,
@@ -30,12 +57,12 @@ pub(super) struct Program {
     /// The line of its script on which it starts.
     pub first_line: u32,
     plans: Vec<PlanSlot>,
+    form_slots: FormSlots,
 }
 
 impl Program {
     pub(super) fn batch(source: Source<'_>, declarations: &str) -> Result<Self> {
-        let parameters = syntax::parse_parameters(declarations)?;
-        Ok(Self::new(source.parse(&parameters)?, parameters, source.first_line))
+        Script::default().batch(source, declarations)
     }
 
     /// No statements and no variables.
@@ -60,11 +87,26 @@ impl Program {
             VariableKind::Table(_) | VariableKind::Cursor => None,
         });
         let plans = std::iter::repeat_with(PlanSlot::default).take(batch.statement_count).collect();
-        Self { types: types.collect(), batch, parameters, first_line, plans }
+        Self {
+            types: types.collect(),
+            batch,
+            parameters,
+            first_line,
+            plans,
+            form_slots: Arc::default(),
+        }
     }
 
     pub(super) fn plan_slot(&self, statement: usize) -> Option<&PlanSlot> {
         self.plans.get(statement)
+    }
+
+    pub(super) fn form_slot(&self, form: &Form) -> Arc<PlanSlot> {
+        let mut slots = self.form_slots.lock();
+        if slots.len() <= form.id {
+            slots.resize_with(form.id + 1, Arc::default);
+        }
+        slots[form.id].clone()
     }
 }
 

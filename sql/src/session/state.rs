@@ -183,7 +183,7 @@ impl State {
 
     /// Text, to be read as this session's options say.
     pub(super) fn source<'a>(&self, text: &'a str) -> Source<'a> {
-        Source { quotes: self.settings.quotes, lifts_literals: true, ..Source::new(text) }
+        Source { quotes: self.settings.quotes, ..Source::new(text) }
     }
 
     /// Gives `work` what a definition runs in. `text` is the statement's.

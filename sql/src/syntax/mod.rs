@@ -13,6 +13,7 @@ mod script;
 use std::sync::Arc;
 
 use ast::{Batch, Ddl, Expr, Module, ObjectName, Parameter, StatementKind};
+pub(crate) use parser::Forms;
 use parser::Parser;
 pub use script::{ScriptBatch, batches, is_complete};
 
@@ -38,23 +39,25 @@ pub(crate) struct Source<'a> {
     pub quotes: DoubleQuotes,
     /// Parameters that were given as NULL without a type. They read as the literal, which suits any.
     pub nulls: &'a [String],
-    /// Whether statements may come as [`StatementKind::Lifted`].
-    pub lifts_literals: bool,
 }
 
 impl<'a> Source<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        Self { text, first_line: 1, quotes: DoubleQuotes::Name, nulls: &[], lifts_literals: false }
+        Self { text, first_line: 1, quotes: DoubleQuotes::Name, nulls: &[] }
     }
 
-    pub(crate) fn parse(self, parameters: &[Parameter]) -> Result<Batch> {
-        Parser::whole(self, |parser| parser.batch(parameters))
+    /// Statements may come as [`StatementKind::Lifted`], with a form that is in `forms` afterwards.
+    pub(crate) fn parse(self, parameters: &[Parameter], forms: &'a mut Forms) -> Result<Batch> {
+        Parser::whole(self, |parser| {
+            parser.share(forms);
+            parser.batch(parameters)
+        })
     }
 }
 
 /// Parses one batch, in which `parameters` are declared already.
 pub fn parse_batch(text: &str, parameters: &[Parameter]) -> Result<Batch> {
-    Source::new(text).parse(parameters)
+    Parser::whole(Source::new(text), |parser| parser.batch(parameters))
 }
 
 /// Parses declarations such as `@id int, @name nvarchar(20) OUTPUT`.

@@ -171,7 +171,7 @@ fn names_in_strings_need_no_brackets() {
 #[test]
 fn statements_share_a_form_if_only_the_values_of_liftable_literals_differ() {
     let forms = |text| {
-        let batch = super::Source { lifts_literals: true, ..super::Source::new(text) }.parse(&[]);
+        let batch = super::Source::new(text).parse(&[], &mut super::Forms::default());
         let form = |statement: &super::ast::Statement| match &statement.kind {
             StatementKind::Lifted(form, _) => Some(form.id),
             _ => None,
@@ -185,7 +185,7 @@ fn statements_share_a_form_if_only_the_values_of_liftable_literals_differ() {
     ] {
         assert_eq!(forms(text), [Some(0), Some(0)], "{text}");
     }
-    assert_eq!(forms("DELETE t WHERE a = 1.5 DELETE t WHERE a = 1.55"), [Some(0), Some(2)]);
+    assert_eq!(forms("DELETE t WHERE a = 1.5 DELETE t WHERE a = 1.55"), [Some(0), Some(1)]);
     assert_eq!(forms("DELETE t WHERE a = 1; DELETE t WHERE a = 2 OR b IS NULL"), [Some(0), None]);
     for text in [
         "SELECT 1",

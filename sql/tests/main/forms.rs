@@ -104,3 +104,31 @@ fn a_shared_plan_follows_what_changes_between_its_statements() {
         assert!(shown.contains(expected), "{expected}: {shown}");
     }
 }
+
+#[test]
+fn a_variable_of_one_batch_is_not_taken_for_that_of_another() {
+    let shown = assert_same_as_with_own_plans(
+        "CREATE TABLE t (id int PRIMARY KEY) INSERT t VALUES (1)|
+         GO
+         DECLARE @v int = 5 SELECT @v FROM t WHERE id = 1|
+         GO
+         DECLARE @u int = 6, @v char(2) = 'ab' SELECT @v FROM t WHERE id = 1|
+         GO
+         DELETE t WHERE id = 1|
+         SELECT @v FROM t WHERE id = 1|
+         GO
+         INSERT t VALUES (2)| DELETE t WHERE id = 2| SELECT * FROM t WHERE id > 0|",
+    );
+    for expected in ["\n5\n", "\nab\n", "Msg 137,", "id\n1\n"] {
+        assert!(shown.contains(expected), "{expected}: {shown}");
+    }
+}
+
+#[test]
+fn a_script_with_more_forms_than_it_keeps_gives_each_its_own_plan() {
+    let mut script = "CREATE TABLE t (id int PRIMARY KEY) INSERT t VALUES (1)\nGO\n".to_owned();
+    for number in (0..3000).chain(0..10) {
+        script += &format!("SELECT id AS c{number:0120} FROM t WHERE id = 1|\nGO\n");
+    }
+    assert_same_as_with_own_plans(&script);
+}

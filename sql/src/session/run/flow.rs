@@ -80,7 +80,7 @@ impl Run<'_> {
             StatementKind::Dml(dml) => self.dml(slot, dml)?,
             StatementKind::Lifted(form, literals) => {
                 self.state.literals = literals.clone();
-                self.dml(program.plan_slot(form.id), &form.dml)?
+                self.dml(Some(&program.form_slot(form)), &form.dml)?
             }
             StatementKind::Assign(variable, value) => {
                 let value = self.value_as(slot, value, self.state.variable_type(variable.slot)?)?;

@@ -13,7 +13,7 @@ pub struct Batch {
     pub statements: Vec<Statement>,
     /// Its parameters, then every variable declared anywhere in it.
     pub variables: Vec<VariableDecl>,
-    /// One more than the highest [`Statement::id`] or [`Form::id`].
+    /// One more than the highest [`Statement::id`].
     pub statement_count: usize,
 }
 
@@ -50,10 +50,10 @@ pub struct Statement {
     pub kind: StatementKind,
 }
 
-/// The tree of all the statements of a batch that differ only in their literals.
+/// The tree of all the statements of a script that differ only in their literals.
 #[derive(Debug, PartialEq)]
 pub struct Form {
-    /// Its number in its batch, counted with those of the statements.
+    /// Its number among the forms of its script.
     pub id: usize,
     /// Each literal in it is an [`Expr::Lifted`].
     pub dml: Dml,

@@ -1,4 +1,4 @@
-//! Statements of a batch that differ only in their literals share one tree, and so one plan.
+//! Statements of a script that differ only in their literals share one tree, and so one plan.
 //!
 //! A statement's *form* is its tokens, with each literal reduced to its type. The first statement
 //! of a form is parsed, and its literals are lifted out of the tree; the others are only compared.
@@ -29,34 +29,56 @@ const ENDS: [&str; 6] = [";", "SELECT", "INSERT", "UPDATE", "DELETE", "COMMIT"];
 
 /// Bytes that UTF-8 does not use.
 const AFTER_TOKEN: u8 = 0xFF;
-const FOR_LITERAL: u8 = 0xFE;
+const AFTER_VARIABLE: u8 = 0xFE;
+const FOR_LITERAL: u8 = 0xFD;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Key {
     tokens: Vec<u8>,
     types: Vec<Type>,
+    /// The number of its batch, if it names a variable: that means nothing in another.
+    batch: Option<usize>,
 }
 
-/// The forms that a batch has had so far.
+/// The forms that a script has had so far.
 #[derive(Default)]
-pub(super) struct Forms {
+pub(crate) struct Forms {
     known: HashMap<Key, Arc<Form>>,
+    text_bytes: usize,
+    batches: usize,
     /// That of the statement at hand.
     key: Key,
 }
 
-impl Parser<'_> {
+impl Forms {
+    /// About how long the text of all the forms is.
+    pub(crate) fn text_bytes(&self) -> usize {
+        self.text_bytes
+    }
+}
+
+impl<'a> Parser<'a> {
+    /// Has the statements of this batch share `forms`.
+    pub(in crate::syntax) fn share(&mut self, forms: &'a mut Forms) {
+        forms.batches += 1;
+        self.forms = Some(forms);
+    }
+
     /// A query or a change of rows, with its literals lifted if they can be.
     pub(super) fn dml_statement(&mut self) -> Result<StatementKind> {
         match self.forms.take_if(|_| self.scope.owner == Owner::Batch) {
-            Some(mut forms) => self.lifted_dml(&mut forms).inspect(|_| self.forms = Some(forms)),
+            Some(forms) => {
+                let statement = self.lifted_dml(forms);
+                self.forms = Some(forms);
+                statement
+            }
             None => Ok(StatementKind::Dml(Box::new(self.dml()?))),
         }
     }
 
     fn lifted_dml(&mut self, forms: &mut Forms) -> Result<StatementKind> {
         let start = self.position;
-        let literals = self.read_form(&mut forms.key);
+        let literals = self.read_form(&mut forms.key, forms.batches);
         if let Some(literals) = &literals
             && let Some(form) = forms.known.get(&forms.key)
         {
@@ -72,25 +94,23 @@ impl Parser<'_> {
         for (number, (place, &ty)) in places.into_iter().zip(&forms.key.types).enumerate() {
             *place = Expr::Lifted(number, ty);
         }
-        let form = Arc::new(Form { id: self.scope.next_id(), dml });
+        let form = Arc::new(Form { id: forms.known.len(), dml });
+        forms.text_bytes += forms.key.tokens.len();
         forms.known.insert(forms.key.clone(), form.clone());
         Ok(StatementKind::Lifted(form, literals))
     }
 
     /// Passes over what may be one statement, and gives its literals if it has any and all are valid.
-    fn read_form(&mut self, key: &mut Key) -> Option<Arc<[Value<'static>]>> {
+    fn read_form(&mut self, key: &mut Key, batch: usize) -> Option<Arc<[Value<'static>]>> {
         key.tokens.clear();
         key.types.clear();
+        key.batch = None;
         let (start, mut values) = (self.position, Vec::new());
         while self.position - start < MAX_TOKENS {
             let token = self.peek();
             let is_fixed = matches!(token.kind, Kind::Reserved | Kind::Symbol);
             if self.at_end() || is_fixed && self.position > start && token.is_any(&ENDS) {
                 return (!values.is_empty()).then(|| values.into());
-            }
-            // Before its declaration, such a name stood for something else.
-            if token.text.starts_with("@@") && self.is_declared(token.text) {
-                return None;
             }
             if !is_fixed && let Some(literal) = self.literal() {
                 let (value, ty) = scalar::literal(&literal).ok()?;
@@ -99,7 +119,12 @@ impl Parser<'_> {
                 key.tokens.push(FOR_LITERAL);
             } else {
                 key.tokens.extend_from_slice(self.advance().text.as_bytes());
-                key.tokens.push(AFTER_TOKEN);
+                if token.kind == Kind::Variable && self.is_declared(token.text) {
+                    key.tokens.push(AFTER_VARIABLE);
+                    key.batch = Some(batch);
+                } else {
+                    key.tokens.push(AFTER_TOKEN);
+                }
             }
         }
         None

@@ -25,7 +25,7 @@ mod statement;
 mod table;
 mod xml;
 
-use forms::Forms;
+pub(crate) use forms::Forms;
 use scope::Scope;
 
 use super::ast::Sourced;
@@ -48,7 +48,7 @@ pub(super) struct Parser<'a> {
     quotes: DoubleQuotes,
     scope: Scope,
     /// Absent if literals stay in their statements.
-    forms: Option<Forms>,
+    forms: Option<&'a mut Forms>,
 }
 
 /// Whether a batch is unfinished rather than wrong, or is a procedure, which any text may extend.
@@ -83,7 +83,7 @@ impl<'a> Parser<'a> {
             depth: 0,
             quotes: source.quotes,
             scope: Scope::with_nulls(source.nulls),
-            forms: source.lifts_literals.then(Forms::default),
+            forms: None,
         }
     }
 
