@@ -22,6 +22,7 @@ static IS_SPECIAL: [bool; 256] = {
     table
 };
 
+#[inline(always)]
 const fn is_special(byte: u8) -> bool {
     (byte == b',') | (byte == b'"') | (byte == b'\n') | (byte == b'\r') | (byte == b'\t')
 }
