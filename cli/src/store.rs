@@ -1,9 +1,9 @@
 //! Opening the store that a command names, and finding things in it.
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::time::Duration;
 
 use clap::Args;
 use rowtide::cdc::Instance;
@@ -12,8 +12,6 @@ use rowtide_io::Suggestion;
 
 use crate::failure::Failure;
 use crate::span;
-
-const LOCK_RETRY: Duration = Duration::from_millis(5);
 
 /// For the commands that write.
 #[derive(Args, Default)]
@@ -40,27 +38,9 @@ impl WriteArgs {
         access: Access,
         other_remedy: &str,
     ) -> Result<Store, Failure> {
-        let start = Instant::now();
-        loop {
-            // Each try opens the lock file anew, since its holder may remove it: see `Vacancy::restore`.
-            match self.try_open(path, access)? {
-                Some(store) => return Ok(store),
-                None if start.elapsed() < self.wait => thread::sleep(LOCK_RETRY),
-                None => {
-                    return Err(Failure::Error(format!(
-                        "another writer has the store at {} open; close it, or wait for it with --wait TIME{other_remedy}",
-                        path.display()
-                    )));
-                }
-            }
-        }
-    }
-
-    /// `None` if another writer has the store.
-    fn try_open(&self, path: &Path, access: Access) -> Result<Option<Store>, Failure> {
         let stranger = stranger_in(path).filter(|_| access == Access::Create);
         let access = if stranger.is_some() { Access::Write } else { access };
-        let mut options = Options { access, lock_wait: Duration::ZERO, ..Options::default() };
+        let mut options = Options { access, lock_wait: self.wait, ..Options::default() };
         if let Some(mebibytes) = self.memory {
             options.memory_budget_bytes = (mebibytes as usize).saturating_mul(1 << 20);
         }
@@ -72,8 +52,11 @@ impl WriteArgs {
                     name.display()
                 )))
             }
-            (Err(Error::Engine(EngineError::Locked { .. })), _) => Ok(None),
-            (opened, _) => Ok(Some(opened?)),
+            (Err(Error::Engine(EngineError::Locked { .. })), _) => Err(Failure::Error(format!(
+                "another writer has the store at {} open; close it, or wait for it with --wait TIME{other_remedy}",
+                path.display()
+            ))),
+            (opened, _) => Ok(opened?),
         }
     }
 }

@@ -189,6 +189,11 @@ impl NamedFile {
         self.file.map().map_err(Error::io("map", &self.path))
     }
 
+    /// See [`File::is_removed`].
+    pub(crate) fn is_removed(&self) -> Result<bool> {
+        self.file.is_removed().map_err(Error::io("measure", &self.path))
+    }
+
     /// See [`File::bypass_cache`].
     pub(crate) fn bypass_cache(&mut self) {
         self.file.bypass_cache();

@@ -70,6 +70,10 @@ pub trait File: Debug + Send + Sync {
     fn map(&self) -> io::Result<Mapping>;
     /// Takes a lock if it is free.
     fn try_lock(&self, lock: Lock) -> io::Result<bool>;
+    /// Whether somebody has removed it since it was opened.
+    fn is_removed(&self) -> io::Result<bool> {
+        Ok(false)
+    }
     /// A hint that this handle's large reads and writes are not worth caching.
     fn bypass_cache(&mut self) {}
 }

@@ -36,10 +36,13 @@ pub(super) fn open_for_writing(root: &Directory, options: &Options) -> Result<(T
         }
         root.create()?;
     }
-    // The lock file is never removed: another writer may be waiting on it.
     let lock = root.open(LOCK_NAME, OpenMode::Write)?;
     if !lock.lock(Lock::Exclusive, options.lock_wait)? {
         return Err(Error::Locked { path: root.path().to_owned() });
+    }
+    if lock.is_removed()? {
+        // Its holder removed the whole store, so it keeps nobody out of the next one there.
+        return open_for_writing(root, options);
     }
     let manifest = match Manifest::read(root)? {
         Some(manifest) => manifest,

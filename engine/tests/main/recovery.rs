@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
 
 use rowtide_engine::env::{Clock, Directory, OpenMode};
 use rowtide_engine::log::{LogPosition, Record};
@@ -152,6 +153,22 @@ fn there_is_one_writer_and_only_it_creates() {
     writer.close().unwrap();
     assert!(matches!(write(&writer, |tx| tx.create_table(pairs("t"))), Err(Error::Closed)));
     attempt(&path, Access::Write).unwrap();
+}
+
+#[test]
+fn a_writer_that_waited_for_a_store_which_was_removed_locks_the_new_one() {
+    let parent = tempfile::tempdir().unwrap();
+    let path = parent.path().join("store");
+    let first = Engine::open(&path, Options::default()).unwrap();
+    let patient = Options { lock_wait: Duration::from_secs(60), ..Options::default() };
+    let _second = std::thread::scope(|scope| {
+        let second = scope.spawn(|| Engine::open(&path, patient).unwrap());
+        std::thread::sleep(Duration::from_millis(100));
+        std::fs::remove_dir_all(&path).unwrap();
+        drop(first);
+        second.join().unwrap()
+    });
+    assert!(matches!(Engine::open(&path, Options::default()), Err(Error::Locked { .. })));
 }
 
 #[test]

@@ -192,7 +192,11 @@ pub(super) fn step(store: &Store, model: &mut Model, rng: &mut Rng) -> Result<()
             .collect();
         rng.shuffle(&mut instances);
         instances.truncate(rng.usize(1..3));
-        let name = format!("consumer_{}", rng.u32(..));
+        let mut name = format!("consumer_{}", rng.u32(..));
+        // The fuzzer can draw the same number again.
+        while model.consumers.iter().any(|other| other.name == name) {
+            name.push('_');
+        }
         chosen = model.consumers.len();
         model.consumers.push(Consumer { name, instances, standings: vec![Standing::Absent] });
     }
