@@ -30,7 +30,7 @@ pub(super) struct Commit<'a> {
 #[derive(Debug)]
 pub(super) struct Sequencer {
     pub(super) head: Head,
-    /// That of the last commit applied.
+    /// That of the last commit applied, which spares most commits a search of the epochs.
     epoch: Option<u64>,
     memtable: MemtableWriter,
     pages: Pages,

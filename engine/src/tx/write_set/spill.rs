@@ -113,7 +113,7 @@ pub(super) struct Spilled {
     runs: Runs,
     /// The newest chunk, if it is not yet in `runs`.
     leaving: Option<Arc<Chunk>>,
-    /// What writes `leaving`. Without it, that write has failed.
+    /// What writes `leaving`. Without one, there are no threads or it failed, and `settle` does.
     writer: Option<JoinHandle<Result<Runs>>>,
 }
 

@@ -31,7 +31,7 @@ struct State {
     left_out: Option<SyncSite>,
     rng: Rng,
     bytes_read: usize,
-    /// The thread that cannot open a file for now.
+    /// The thread that is held up at its next opening of a file.
     held_up: Option<&'static str>,
 }
 
