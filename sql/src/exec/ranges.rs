@@ -13,7 +13,7 @@ use super::held::Values;
 use super::run::Run;
 use crate::Result;
 use crate::plan::{KeyPart, Probe, WILDCARDS};
-use crate::scalar::order;
+use crate::scalar::{is_plainly_of, order};
 use crate::syntax::ast::CompareOp;
 
 /// Two lists of alternatives are combined only if that gives at most this many, or no more than
@@ -269,16 +269,10 @@ pub(super) enum Fit<'a> {
     None,
 }
 
-/// Whether a number plainly is a value of `ty`.
-#[inline]
-pub(super) fn holds_integer(ty: Type, number: i64) -> bool {
-    ty == Type::BigInt || (ty == Type::Int && i32::try_from(number).is_ok())
-}
-
 #[inline]
 pub(super) fn fit(value: Value<'_>, ty: Type, collation: Collation) -> Fit<'_> {
     let value = match value {
-        Value::Int(number) if holds_integer(ty, number) => return Fit::Exact(value),
+        _ if is_plainly_of(&value, ty) => return Fit::Exact(value),
         // A cast would keep the local time, but comparisons go by UTC.
         Value::DateTimeOffset(moment) if ty.kind() != Kind::DateTimeOffset => {
             Value::DateTime(moment.utc())

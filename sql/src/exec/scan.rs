@@ -9,11 +9,12 @@ use rowtide::{RowRef, Scan};
 use smallvec::SmallVec;
 
 use super::frame::Frame;
-use super::ranges::{Fit, KeyRange, fit, holds_integer};
+use super::ranges::{Fit, KeyRange, fit};
 use super::run::{Consumer, Flow, Run};
 use super::{Direction, Output, Request};
 use crate::Result;
 use crate::plan::{Expr, KeyPart, Seek, Slot, TableScan, VirtualScan};
+use crate::scalar::is_plainly_of;
 
 /// Pages grow from the first size to the second, so a consumer that stops early wastes little.
 const PAGE_ROWS: (usize, usize) = (8, 1024);
@@ -75,8 +76,8 @@ impl Run<'_> {
         frame: &mut Frame,
     ) -> Result<bool> {
         if let ([part], [value]) = (parts, key)
-            && let Ok(&Value::Int(number)) = self.peek(value, frame)
-            && holds_integer(part.ty, number)
+            && let Ok(value @ &Value::Int(number)) = self.peek(value, frame)
+            && is_plainly_of(value, part.ty)
         {
             return self.load_key(scan, &[Value::Int(number)], frame);
         }

@@ -25,15 +25,18 @@ pub(crate) struct Conversion {
 impl Conversion {
     /// The conversion for a variable or an argument. It cuts text that is too long.
     pub(crate) fn implicit(from: ExprType, to: Type) -> Result<Self> {
+        let allowed = Self::explicit(from, to);
+        if allowed.is_ok() && (from.is_null_literal() || !needs_asking(from.ty, to)) {
+            return allowed;
+        }
         let (source, target) = (from.ty.name(), to.name());
-        match Self::explicit(from, to) {
-            Err(_) => Err(Error::new(206, format!("{source} cannot be converted to {target}."))),
-            Ok(_) if !from.is_null_literal() && needs_asking(from.ty, to) => Err(Error::new(
+        Err(match allowed {
+            Err(_) => Error::new(206, format!("{source} cannot be converted to {target}.")),
+            Ok(_) => Error::new(
                 257,
                 format!("{source} is not converted to {target} implicitly; use CONVERT."),
-            )),
-            allowed => allowed,
-        }
+            ),
+        })
     }
 
     /// The conversion of a branch to the [common type](super::common_type) of them all.
@@ -74,7 +77,10 @@ impl Conversion {
 
     #[inline]
     pub(crate) fn apply<'a>(&self, value: Value<'a>, context: &Context) -> Result<Value<'a>> {
-        if self.identity { Ok(value) } else { self.convert(value, context.date_order.0) }
+        if self.identity || self.padding.is_none() && is_plainly_of(&value, self.to) {
+            return Ok(value);
+        }
+        self.convert(value, context.date_order.0)
     }
 
     pub(super) fn convert<'a>(&self, value: Value<'a>, order: DateOrder) -> Result<Value<'a>> {
@@ -115,6 +121,24 @@ impl Conversion {
             number,
             format!("Converting {} to {} failed: {cause}.", self.from.name(), self.to),
         )
+    }
+}
+
+/// Whether a glance shows that `value` is one of `ty` as it stands. In doubt it says no.
+#[inline]
+pub(crate) fn is_plainly_of(value: &Value<'_>, ty: Type) -> bool {
+    match (value, ty) {
+        (Value::Int(_), Type::BigInt)
+        | (Value::Text(_), Type::VarCharMax | Type::Text)
+        | (Value::Binary(_), Type::Bytes) => true,
+        (&Value::Int(number), Type::Int) => i32::try_from(number).is_ok(),
+        // Text never has more characters than bytes.
+        (Value::Text(text), Type::VarChar(limit) | Type::NVarChar(limit)) => {
+            text.len() <= limit.into()
+        }
+        (Value::Binary(bytes), Type::VarBinary(limit)) => bytes.len() <= limit.into(),
+        (Value::Binary(bytes), Type::Binary(length)) => bytes.len() == usize::from(length),
+        _ => false,
     }
 }
 

@@ -32,7 +32,7 @@ use rowtide::types::{self, DateTime};
 pub(crate) use aggregate::{Accumulator, Aggregate, is_aggregate};
 pub(crate) use arithmetic::{bit_not, negate, operator};
 pub(crate) use comparison::{Comparison, append_key, check_comparable, order};
-pub(crate) use conversion::Conversion;
+pub(crate) use conversion::{Conversion, is_plainly_of};
 pub(crate) use convert::{OnFailure, convert, parse};
 pub(crate) use exact::integer as on_integers;
 pub(crate) use for_xml::XmlWriter;

@@ -8,6 +8,7 @@ use rowtide::{Input, Reservation};
 
 use super::{Event, Sink};
 use crate::exec::{self, HeldRows, Holder, ResultColumn, bytes_of, for_each_row, value_of};
+use crate::scalar::is_plainly_of;
 use crate::{Ends, Error, Result};
 
 /// Single rows are gathered into a batch until it has this many, or about this many bytes.
@@ -136,7 +137,7 @@ impl Stream<'_, '_> {
         let (mut values, mut cell) = (Vec::with_capacity(row.len()), Vec::new());
         for (&input, column) in row.iter().zip(self.columns) {
             values.push(match input {
-                Input::Value(value) if !value.is_null() => {
+                Input::Value(value) if !value.is_null() && !is_plainly_of(value, column.ty) => {
                     cell.clear();
                     column.ty.encode(value, &mut cell)?;
                     column.ty.decode(&cell)?.into_owned()

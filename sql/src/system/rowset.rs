@@ -96,6 +96,9 @@ impl Row {
 
 /// Gives a value the form of its declared type: padded, rounded or cut.
 pub(super) fn fit(value: Value<'_>, ty: Type) -> Result<Value<'static>> {
+    if scalar::is_plainly_of(&value, ty) {
+        return Ok(value.into_owned());
+    }
     let natural = value.natural_type().unwrap_or(ty);
     Ok(cast(value, natural, ty, Truncation::Cut)?.into_owned())
 }

@@ -139,8 +139,12 @@ impl<'a> Run<'a> {
             );
         }
         for (slot, value) in values.iter().enumerate() {
-            let conversion =
-                Conversion::assignment(scalar::type_of(value), self.state.variable_type(slot)?)?;
+            let ty = self.state.variable_type(slot)?;
+            if scalar::is_plainly_of(value, ty) {
+                self.state.set_variable(slot, value.borrowed().into_owned());
+                continue;
+            }
+            let conversion = Conversion::assignment(scalar::type_of(value), ty)?;
             let value = conversion.apply(value.borrowed(), &self.state.context())?;
             self.state.set_variable(slot, value.into_owned());
         }
