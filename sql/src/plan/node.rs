@@ -99,14 +99,14 @@ impl TableScan {
     }
 }
 
-/// Which rows a scan visits. It may visit too many: the conditions are tested on each all the same.
+/// Which rows a scan visits.
 #[derive(Default)]
 pub(crate) enum Seek {
     #[default]
     Everything,
-    /// The row with this primary key.
+    /// The row with this primary key. It may stand in for the conditions that gave the key.
     Point(Vec<KeyPart>, Vec<Expr>),
-    /// Ranges of an index.
+    /// Ranges of an index. They may hold too many rows, so the conditions are tested on each.
     Index(ObjectId, Vec<KeyPart>, Probe),
 }
 
@@ -412,7 +412,7 @@ impl Node {
         }
     }
 
-    /// Adds what this operator itself reads. A seek reads nothing that its filter does not.
+    /// Adds what this operator itself reads. A probe reads nothing that its filter does not.
     pub(crate) fn add_own_reads(&self, slots: &mut Slots) {
         fn add<'a>(slots: &mut Slots, exprs: impl IntoIterator<Item = &'a Expr>) {
             exprs.into_iter().for_each(|expr| expr.add_reads(slots));
@@ -425,6 +425,7 @@ impl Node {
         }
         match self {
             Self::Values(_, rows) => add(slots, rows.iter().flatten()),
+            Self::Table(scan) if let Seek::Point(_, key) = &scan.seek => add(slots, key),
             Self::Virtual(scan) => add(slots, &scan.arguments),
             Self::FullJoin(join) => add(slots, sides(&join.keys).chain(&join.conditions)),
             Self::Set(_, members) => slots.extend(members.iter().flat_map(|m| &m.columns)),

@@ -170,7 +170,7 @@ impl Placer<'_> {
     fn place_scan(
         &mut self,
         mut scan: Node,
-        conditions: Vec<Expr>,
+        mut conditions: Vec<Expr>,
         own: &Slots,
         runs: Runs,
     ) -> Node {
@@ -184,6 +184,7 @@ impl Placer<'_> {
         };
         if seeks_each_time {
             seek::choose(&mut scan, &all);
+            conditions.retain(|test| !seek::settles(&scan, test));
             return scan.filtered(conditions);
         }
         let seeking = match &scan {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rowtide::types::Kind;
 use rowtide::{Index, IndexKind, Table, Value};
 
 use crate::plan::{Expr, KeyPart, Node, Op, Probe, Seek, Slot, VirtualScan, WILDCARDS, locator};
@@ -54,6 +55,20 @@ pub(super) fn choose(scan: &mut Node, conditions: &[&Expr]) {
         Node::Virtual(scan) => scan.seek = virtual_seek(scan, conditions),
         _ => {}
     }
+}
+
+/// Whether a scan finds only rows that satisfy `condition`, as it is a part of its key.
+pub(super) fn settles(scan: &Node, condition: &Expr) -> bool {
+    let Node::Table(scan) = scan else { return false };
+    let Seek::Point(parts, key) = &scan.seek else { return false };
+    condition.as_comparisons().any(|(column, op, value, collation)| {
+        parts.iter().zip(key).any(|(part, pinned)| {
+            // A look-up pads bytes to their column's length, which a comparison may not do.
+            (op == CompareOp::Eq && part.ty.kind() != Kind::Binary && part.orders_by(collation))
+                && column.same(&Expr::Slot(part.slot))
+                && value.same(pinned)
+        })
+    })
 }
 
 /// The columns of an index, for a scan whose slots start at `first`.
