@@ -4,6 +4,7 @@
 //! consumer. Results therefore stream, and a consumer that has enough ends the scans below it.
 //! An operator that must hold rows keeps them in [`held`], within the memory budget.
 
+mod cells;
 mod change;
 mod columnar;
 mod eval;
@@ -34,7 +35,9 @@ use self::frame::Frame;
 pub(crate) use self::frame::bytes_of;
 pub(crate) use self::host::{Access, Catalogs, Home, Homes, Host, Need, Storage};
 pub use self::result::ResultColumn;
-pub(crate) use self::result::{HeldRows, Holder, Sink, for_each_row, schema_of, value_of};
+pub(crate) use self::result::{
+    FEW_COLUMNS, HeldRows, Holder, Sink, for_each_row, schema_of, value_of,
+};
 pub(crate) use self::rules::{SqlRules, check_failed};
 pub use self::run::Work;
 use self::run::{Reader, Run, Setting};
@@ -77,18 +80,20 @@ impl Plan {
         if let Body::Write(write) = &self.body {
             return write::run(write, &setting, storage, None);
         }
-        let (run, mut frame) =
-            (Run::new(&setting, readers(&storage)), Frame::new(0..self.program.slots));
+        let (run, frame) =
+            (Run::new(&setting, readers(&storage)), || Frame::new(0..self.program.slots));
         run.found.replace(host.row_buffer().take());
         let mut outcome = Outcome::default();
         match &self.body {
+            Body::Cells(scan) => outcome.rows = run.send_cells(scan, sink)?,
             Body::Select(select) => {
                 outcome.rows = match self.schema().filter(|_| columnar::suits(&select.input)) {
-                    Some(schema) => run.send_batches(select, schema, &mut frame, sink)?,
-                    None => run.send_rows(select, &mut frame, sink)?,
+                    Some(schema) => run.send_batches(select, schema, &mut frame(), sink)?,
+                    None => run.send_rows(select, &mut frame(), sink)?,
                 }
             }
             Body::Assign(assign) => {
+                let mut frame = frame();
                 outcome.rows = run.assign(assign, host.row_limit(), &mut frame)?;
                 outcome.assigned = frame.take_variables(&assign.shadows);
             }

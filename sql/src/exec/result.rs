@@ -6,13 +6,17 @@ use arrow_array::RecordBatch;
 use arrow_schema::{Schema, SchemaRef};
 use rowtide::types::arrow::ColumnReader;
 use rowtide::types::{Collation, Type, Value};
-use rowtide::{Input, Reservation};
+use rowtide::{Input, Reservation, RowRef, Rows};
+use smallvec::SmallVec;
 
 use super::frame::{Frame, recycle};
 use super::held::{Buffer, Records, Values, append_value};
 use super::run::{Halt, Run, finished};
 use crate::Result;
 use crate::plan::Select;
+
+/// A row with up to this many columns is handed on without allocating a list of them.
+pub(crate) const FEW_COLUMNS: usize = 16;
 
 /// A column of a result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +43,18 @@ pub(crate) trait Sink {
 
     fn batch(&mut self, batch: RecordBatch) -> Result<()> {
         for_each_row(&batch, |row| self.values(row))
+    }
+
+    /// The cells of a stored row at these positions.
+    fn cells(&mut self, row: RowRef<'_>, positions: &[usize]) -> Result<()> {
+        let view = row.view();
+        let cells = positions.iter().map(|&position| Input::Cell(&view, position));
+        self.row(&SmallVec::<[_; FEW_COLUMNS]>::from_iter(cells))
+    }
+
+    /// Likewise, those of many rows.
+    fn page(&mut self, page: &Rows, positions: &[usize]) -> Result<()> {
+        page.iter().try_for_each(|row| self.cells(row, positions))
     }
 
     fn values(&mut self, row: &[Value<'_>]) -> Result<()> {

@@ -1,11 +1,12 @@
 //! Reads stored tables a page at a time, and virtual tables a batch at a time.
 
 use std::ops::Bound;
+use std::slice;
 
 use arrow_array::ArrayRef;
 use rowtide::types::Value;
 use rowtide::types::arrow::{ColumnBuilder, ColumnReader};
-use rowtide::{RowRef, Scan};
+use rowtide::{Cursor, RowBuffer, RowRef, Scan};
 use smallvec::SmallVec;
 
 use super::frame::Frame;
@@ -41,7 +42,11 @@ impl Run<'_> {
             Seek::Everything => return self.pages(scan, Scan::all(), frame, consumer),
             Seek::Point(parts, key) => {
                 self.step()?;
-                let found = self.point(scan, parts, key, frame)?;
+                // The key may hold a subquery, which makes look-ups of its own.
+                let mut buffer = self.found.take();
+                let row = self.point(scan, (parts, key), frame, &mut buffer)?;
+                let found = row.map(|row| load(scan, row, frame)).transpose()?.is_some();
+                self.found.replace(buffer);
                 return if found { consumer(frame) } else { Ok(()) };
             }
             Seek::Index(index, parts, probe) => (*index, parts, probe),
@@ -66,30 +71,27 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Loads the row whose primary key has these values, and says whether there is one.
+    /// Finds the row whose primary key has these values.
     #[inline]
-    fn point(
+    pub(super) fn point<'r>(
         &self,
-        scan: &TableScan,
-        parts: &[KeyPart],
-        key: &[Expr],
-        frame: &mut Frame,
-    ) -> Result<bool> {
+        scan: &'r TableScan,
+        (parts, key): (&[KeyPart], &[Expr]),
+        frame: &Frame,
+        buffer: &'r mut RowBuffer,
+    ) -> Result<Option<RowRef<'r>>> {
         if let ([part], [value]) = (parts, key)
-            && let Ok(value @ &Value::Int(number)) = self.peek(value, frame)
+            && let Ok(value) = self.peek(value, frame)
             && is_plainly_of(value, part.ty)
         {
-            return self.load_key(scan, &[Value::Int(number)], frame);
+            return self.get(scan.home, &scan.table, slice::from_ref(value), buffer);
         }
         let mut values = SmallVec::<[_; 2]>::new();
         for (part, value) in parts.iter().zip(key) {
-            let Some(value) = self.key_value(part, value, frame)? else { return Ok(false) };
+            let Some(value) = self.key_value(part, value, frame)? else { return Ok(None) };
             values.push(value);
         }
-        let buffer = &mut *self.found.borrow_mut();
-        let row = self.get(scan.home, &scan.table, &values, buffer)?;
-        drop(values);
-        row.map_or(Ok(false), |row| load(scan, row, frame).map(|()| true))
+        self.get(scan.home, &scan.table, &values, buffer)
     }
 
     #[inline]
@@ -113,9 +115,13 @@ impl Run<'_> {
         })
     }
 
-    fn pages(&self, scan: &TableScan, rows: Scan, frame: &mut Frame, consumer: Consumer) -> Flow {
+    pub(super) fn open(&self, scan: &TableScan, rows: Scan) -> Result<Cursor> {
         let rows = if scan.direction == Direction::Backward { rows.reverse() } else { rows };
-        let (mut cursor, mut size) = (self.cursor(scan.home, &scan.table, rows)?, PAGE_ROWS.0);
+        self.cursor(scan.home, &scan.table, rows)
+    }
+
+    fn pages(&self, scan: &TableScan, rows: Scan, frame: &mut Frame, consumer: Consumer) -> Flow {
+        let (mut cursor, mut size) = (self.open(scan, rows)?, PAGE_ROWS.0);
         while let Some(page) = self.fetch(scan.home, &mut cursor, size)? {
             for row in page.iter() {
                 self.step()?;

@@ -5,13 +5,15 @@ use std::ops::Range;
 use rowtide::types::Type;
 use rowtide::{IdentityInsert, Table, TableDef};
 
-use super::{Count, Expr, Node, Slot};
+use super::{Count, Expr, Node, Slot, TableScan};
 use crate::exec::Home;
 
 /// The work of a plan.
 pub(crate) enum Body {
     Value(Expr),
     Select(Box<Select>),
+    /// A query for just the cells that a scan finds. Its columns are the result's, in their order.
+    Cells(Box<TableScan>),
     Assign(Assign),
     Write(Box<Write>),
 }

@@ -4,10 +4,13 @@ use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use rowtide::types::arrow::ColumnBuilder;
 use rowtide::types::{Type, Value};
-use rowtide::{Input, Reservation};
+use rowtide::{Input, Reservation, Rows};
+use smallvec::SmallVec;
 
 use super::{Event, Sink};
-use crate::exec::{self, HeldRows, Holder, ResultColumn, bytes_of, for_each_row, value_of};
+use crate::exec::{
+    self, FEW_COLUMNS, HeldRows, Holder, ResultColumn, bytes_of, for_each_row, value_of,
+};
 use crate::scalar::is_plainly_of;
 use crate::{Ends, Error, Result};
 
@@ -134,7 +137,8 @@ impl Stream<'_, '_> {
 
     /// Sends a row's values as a batch would hold them: rounded, scaled and padded.
     fn send_values(&mut self, row: &[Input<'_>]) -> Result<()> {
-        let (mut values, mut cell) = (Vec::with_capacity(row.len()), Vec::new());
+        let (mut values, mut cell) =
+            (SmallVec::<[_; FEW_COLUMNS]>::with_capacity(row.len()), Vec::new());
         for (&input, column) in row.iter().zip(self.columns) {
             values.push(match input {
                 Input::Value(value) if !value.is_null() && !is_plainly_of(value, column.ty) => {
@@ -190,6 +194,13 @@ impl exec::Sink for Stream<'_, '_> {
         }
         self.rows += 1;
         if self.rows == BATCH_ROWS || self.bytes >= BATCH_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    fn page(&mut self, page: &Rows, positions: &[usize]) -> Result<()> {
+        if page.len() <= self.single_rows_left {
+            return page.iter().try_for_each(|row| self.cells(row, positions));
+        }
+        self.batch(page.to_arrow(positions)?)
     }
 
     fn batch(&mut self, batch: RecordBatch) -> Result<()> {

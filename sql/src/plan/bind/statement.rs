@@ -39,8 +39,7 @@ impl Binder<'_> {
         let columns: Vec<_> =
             items.iter().map(|(name, value)| value.result_column(name.clone())).collect();
         let items = self.slots(items.len()).zip(items).map(|(slot, (_, value))| (slot, value.expr));
-        let select = route_items(node, items.collect(), &columns, &mut self.program);
-        Ok((Body::Select(Box::new(select)), Some(columns)))
+        Ok((route_items(node, items.collect(), &columns, &mut self.program), Some(columns)))
     }
 
     /// Binds a query as `SELECT @v = ..`, if that is what it is.

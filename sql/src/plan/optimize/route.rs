@@ -12,8 +12,8 @@ use super::arrange;
 use super::prune::{hoist, prune};
 use crate::exec::ResultColumn;
 use crate::plan::{
-    Change, Copied, Expr, Node, Origin, Output, Program, Select, Slot, Slots, Step, TableScan,
-    Verb, Write,
+    Body, Change, Copied, Expr, Node, Origin, Output, Program, Select, Slot, Slots, Step,
+    TableScan, Verb, Write,
 };
 
 /// Decoding and encoding one cell costs about as much as handing on so many columns' bytes.
@@ -25,13 +25,22 @@ pub(crate) fn route_items(
     items: Vec<(Slot, Expr)>,
     columns: &[ResultColumn],
     program: &mut Program,
-) -> Select {
-    let (mut input, mut values, mut origins) = (arrange(input, program), Vec::new(), Vec::new());
-    let mut needed = Slots::new();
+) -> Body {
+    let mut input = match arrange(input, program) {
+        Node::Table(mut scan) if let Some(positions) = only_cells(&scan, &items, columns) => {
+            scan.columns = positions;
+            return Body::Cells(scan);
+        }
+        input => input,
+    };
+    let (mut values, mut origins) = (Vec::new(), Vec::with_capacity(items.len()));
+    let (mut needed, is_single) = (Slots::new(), input.is_single());
     for (slot, mut item) in items {
         if let Expr::Apply(..) = item {
             item.add_reads(&mut needed);
-            hoist(&mut item, program);
+            if !is_single {
+                hoist(&mut item, program);
+            }
             values.push((slot, replace(&mut item, Expr::Slot(slot))));
         }
         origins.push(Origin::Value(item));
@@ -40,7 +49,23 @@ pub(crate) fn route_items(
     let copied = copy_cells(&streaming_scans(&input), typed.collect());
     add_reads(&origins, &copied, &mut needed);
     prune(&mut input, &mut needed, program);
-    Select { input, values, origins, copied }
+    Body::Select(Box::new(Select { input, values, origins, copied }))
+}
+
+/// The position of each item among the scan's columns, if all are there.
+fn only_cells(
+    scan: &TableScan,
+    items: &[(Slot, Expr)],
+    columns: &[ResultColumn],
+) -> Option<Vec<usize>> {
+    items.iter().zip(columns).map(|((_, item), column)| cell_of(scan, item, column.ty)).collect()
+}
+
+/// The position of the scan's column that `value` is, if that has the type wanted.
+fn cell_of(scan: &TableScan, value: &Expr, ty: Type) -> Option<usize> {
+    let Expr::Slot(slot) = value else { return None };
+    let position = slot.checked_sub(scan.first)?;
+    (scan.table.columns().get(position)?.ty == ty).then_some(position)
 }
 
 /// Completes a write whose input has been [arranged](arrange), and prunes that input.
@@ -123,9 +148,8 @@ fn add_reads(origins: &[Origin], copied: &Option<Copied>, needed: &mut Slots) {
 /// Finds the scan that has most of these values, in the types wanted, and takes those as cells.
 fn copy_cells(scans: &[&TableScan], origins: Vec<(&mut Origin, Type)>) -> Option<Copied> {
     let cell = |scan: &TableScan, origin: &Origin, ty: Type| {
-        let Origin::Value(Expr::Slot(slot)) = origin else { return None };
-        let position = slot.checked_sub(scan.first)?;
-        (scan.table.columns().get(position)?.ty == ty).then_some(position)
+        let Origin::Value(value) = origin else { return None };
+        cell_of(scan, value, ty)
     };
     let cells =
         |scan| Vec::from_iter(origins.iter().filter_map(|(origin, ty)| cell(scan, origin, *ty)));
