@@ -1,9 +1,11 @@
 //! The columns of a result, and the way of its rows to the session.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
-use arrow_schema::{Schema, SchemaRef};
+use arrow_schema::{Field, Fields, Schema, SchemaRef};
+use hashbrown::HashMap;
 use rowtide::types::arrow::ColumnReader;
 use rowtide::types::{Collation, Type, Value};
 use rowtide::{Input, Reservation, RowRef, Rows};
@@ -17,6 +19,9 @@ use crate::plan::Select;
 
 /// A row with up to this many columns is handed on without allocating a list of them.
 pub(crate) const FEW_COLUMNS: usize = 16;
+
+/// A thread forgets the types that its results have had when there are more than this.
+const KEPT_TYPES: usize = 256;
 
 /// A column of a result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,8 +37,20 @@ pub struct ResultColumn {
 }
 
 pub(crate) fn schema_of(columns: &[ResultColumn]) -> SchemaRef {
-    let fields = columns.iter().map(|column| column.ty.arrow_field(&column.name, column.nullable));
-    Arc::new(Schema::new(fields.collect::<Vec<_>>()))
+    thread_local! {
+        /// Fields of one type share their metadata, which would otherwise be most of a plan's memory.
+        static UNNAMED: RefCell<HashMap<Type, Field>> = RefCell::default();
+    }
+    UNNAMED.with_borrow_mut(|unnamed| {
+        if unnamed.len() > KEPT_TYPES {
+            unnamed.clear();
+        }
+        let field = |&ResultColumn { ref name, ty, nullable, .. }| {
+            let unnamed = unnamed.entry(ty).or_insert_with(|| ty.arrow_field("", true));
+            unnamed.clone().with_name(name).with_nullable(nullable)
+        };
+        Arc::new(Schema::new(Fields::from_iter(columns.iter().map(field))))
+    })
 }
 
 /// Takes the rows of a result as they are produced. One result may come either way.
