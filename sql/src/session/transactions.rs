@@ -12,7 +12,7 @@ use std::sync::Arc;
 use rowtide::env::MemoryFileSystem;
 use rowtide::log::LogPosition;
 use rowtide::{
-    Background, Catalog, Engine, EngineError, Isolation, Options, Savepoint, Transaction,
+    Background, Catalog, Engine, EngineError, Isolation, Options, Savepoint, Snapshot, Transaction,
 };
 
 use super::State;
@@ -25,10 +25,12 @@ const LOCAL_BUDGET_BYTES: usize = 32 << 20;
 
 /// What a statement needs of each home.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Needs {
+pub(super) struct Needs<'a> {
     pub homes: Homes<Need>,
     /// Whether a hint asks that what it reads stay unchanged.
     pub locks: bool,
+    /// One that was taken for this statement already.
+    pub snapshot: Option<&'a Snapshot>,
 }
 
 struct Mark {
@@ -99,8 +101,14 @@ impl Transactions {
     }
 
     pub(super) fn catalogs(&self, state: &State) -> Homes<Option<Arc<Catalog>>> {
+        Homes { store: Some(self.store_catalog(state)), ..self.local_catalogs() }
+    }
+
+    /// All but the store's.
+    #[inline]
+    pub(super) fn local_catalogs(&self) -> Homes<Option<Arc<Catalog>>> {
         Homes {
-            store: Some(self.store_catalog(state)),
+            store: None,
             temporary: self.temporary_catalog(),
             variable: self.variables.as_ref().map(Engine::catalog),
         }
@@ -132,10 +140,10 @@ impl Transactions {
     pub(super) fn statement<T>(
         &mut self,
         state: &State,
-        needs: Needs,
+        needs: Needs<'_>,
         mut work: impl FnMut(Storage<'_>) -> Result<T>,
     ) -> Result<T> {
-        let Needs { homes, locks } = needs;
+        let Needs { homes, locks, snapshot } = needs;
         let is_open = state.transaction_count > 0;
         if state.doomed && (homes.store == Need::Write || homes.temporary == Need::Write) {
             return Err(doomed());
@@ -185,7 +193,13 @@ impl Transactions {
                 attempt(access(Some(tx), need))?
             }
             (None, Need::Nothing) => attempt(Access::Unused)?,
-            (None, Need::Read) => attempt(Access::Read(&state.store.snapshot()))?,
+            (None, Need::Read) => {
+                let snapshot = match snapshot {
+                    Some(snapshot) => snapshot,
+                    None => &state.store.snapshot(),
+                };
+                attempt(Access::Read(snapshot))?
+            }
             (None, Need::Write) => {
                 let signed = |tx: &mut Transaction| {
                     sign(tx, state);
@@ -208,7 +222,8 @@ impl Transactions {
     ) -> Result<T> {
         // What a definition depends on, such as the rows that a new constraint was checked against,
         // must still hold when it commits.
-        let needs = Needs { homes: Homes { store: Need::Write, ..Homes::default() }, locks: true };
+        let homes = Homes { store: Need::Write, ..Homes::default() };
+        let needs = Needs { homes, locks: true, snapshot: None };
         self.statement(state, needs, |storage| match storage.store {
             Access::Write(tx) => atomically(tx, &mut work),
             Access::Read(_) | Access::Unused => Err(EngineError::ReadOnly.into()),

@@ -34,9 +34,17 @@ impl Run<'_> {
     ) -> Result<(T, Arc<Plan>)> {
         self.transactions.refresh(self.state)?;
         loop {
-            let owned = self.transactions.catalogs(self.state);
-            let catalogs = borrowed(&owned);
             let kept = slot.and_then(|slot| slot.lock().clone());
+            // One look at the store gives a query both its catalog and its rows.
+            let reads = kept.as_ref().is_some_and(|plan| plan.needs(Home::Store) == Need::Read);
+            let snapshot =
+                (reads && self.state.transaction_count == 0).then(|| self.state.store.snapshot());
+            let store = match &snapshot {
+                Some(snapshot) => snapshot.catalog(),
+                None => &self.transactions.store_catalog(self.state),
+            };
+            let locals = self.transactions.local_catalogs();
+            let catalogs = Homes { store: Some(store), ..borrowed(&locals) };
             let plan = match kept.filter(|plan| plan.is_current(self.state, catalogs)) {
                 Some(plan) => plan,
                 None => {
@@ -56,7 +64,7 @@ impl Run<'_> {
             let (state, output) = (&*self.state, &mut self.output);
             let outcome = self.transactions.statement(
                 state,
-                Needs { homes, locks: plan.locks() },
+                Needs { homes, locks: plan.locks(), snapshot: snapshot.as_ref() },
                 |storage| {
                     // Another session may have changed the catalog since it was read for planning.
                     let seen = match &storage.store {
@@ -64,9 +72,7 @@ impl Run<'_> {
                         Access::Read(snapshot) => Some(snapshot.catalog()),
                         Access::Write(tx) => Some(tx.catalog()),
                     };
-                    if seen.is_some_and(|seen| {
-                        Some(seen.version()) != catalogs.store.map(|catalog| catalog.version())
-                    }) {
+                    if seen.is_some_and(|seen| seen.version() != store.version()) {
                         return Ok(None);
                     }
                     run(&plan, state, storage, output).map(Some)
