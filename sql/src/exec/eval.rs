@@ -1,5 +1,6 @@
 //! The values of expressions.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use rowtide::Input;
@@ -70,7 +71,11 @@ impl Run<'_> {
             _ if let Some(number) = self.integer(expr, frame) => frame.set_int(slot, number),
             _ => {
                 let mut place = frame.take(slot);
-                overwrite(&mut place, &self.eval(expr, frame)?);
+                match self.eval(expr, frame)? {
+                    Value::Text(Cow::Owned(text)) => place = text.into(),
+                    Value::Binary(Cow::Owned(bytes)) => place = bytes.into(),
+                    value => overwrite(&mut place, &value),
+                }
                 frame.set(slot, place);
             }
         }

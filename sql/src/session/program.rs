@@ -62,7 +62,7 @@ pub(super) struct Program {
 
 impl Program {
     pub(super) fn batch(source: Source<'_>, declarations: &str) -> Result<Self> {
-        Script::default().batch(source, declarations)
+        Script { forms: Forms::of_one_batch(), ..Script::default() }.batch(source, declarations)
     }
 
     /// No statements and no variables.

@@ -46,11 +46,18 @@ pub(crate) struct Forms {
     known: HashMap<Key, Arc<Form>>,
     text_bytes: usize,
     batches: usize,
+    /// Whether no batch follows, so that a lone statement has none to share its form with.
+    is_last_batch: bool,
     /// That of the statement at hand.
     key: Key,
 }
 
 impl Forms {
+    /// For a batch that is no part of a script.
+    pub(crate) fn of_one_batch() -> Self {
+        Self { is_last_batch: true, ..Self::default() }
+    }
+
     /// About how long the text of all the forms is.
     pub(crate) fn text_bytes(&self) -> usize {
         self.text_bytes
@@ -86,6 +93,9 @@ impl<'a> Parser<'a> {
         }
         let end = std::mem::replace(&mut self.position, start);
         let mut dml = self.dml()?;
+        if forms.is_last_batch && start == 0 && self.tokens.len() - end <= 1 {
+            return Ok(StatementKind::Dml(Box::new(dml)));
+        }
         let places = liftable(&mut dml);
         let is_whole = self.position == end && places.len() == forms.key.types.len();
         let Some(literals) = literals.filter(|_| is_whole) else {
