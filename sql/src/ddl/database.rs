@@ -76,10 +76,10 @@ fn implied_by(table: &Table) -> Database {
 /// Every database, by id.
 pub(crate) fn databases(catalog: &Catalog) -> Result<Vec<Database>> {
     let mut all: Vec<Database> = records::list(catalog, &[])?;
-    let fixed = FIXED.iter().map(|&(id, name)| Database::unstored(id, name));
-    for database in fixed.chain(catalog.tables().map(implied_by)) {
-        if !all.iter().any(|known| same_name(&known.name, &database.name)) {
-            all.push(database);
+    let fixed = FIXED.iter().map(|&(id, name)| (Some(id), name));
+    for (id, name) in fixed.chain(catalog.tables().map(|table| (None, &*table.name().database))) {
+        if !all.iter().any(|known| same_name(&known.name, name)) {
+            all.push(Database::unstored(id.unwrap_or_else(|| implied_id(name)), name));
         }
     }
     all.sort_by_key(|database| database.id);

@@ -16,6 +16,7 @@ use crate::scalar::Context;
 use crate::security::{Caller, Presence};
 use crate::syntax::ast::IsolationLevel;
 use crate::syntax::{DoubleQuotes, Source};
+use crate::system::LastListing;
 use crate::{Error, Result};
 
 /// SQL Server keeps the numbers below this for itself, and scripts filter by that.
@@ -127,6 +128,7 @@ pub(crate) struct State {
     /// The running statement's time, once something has asked for it.
     pub(super) now: Cell<Option<DateTime>>,
     row_buffer: Cell<RowBuffer>,
+    pub(crate) last_listing: LastListing,
 }
 
 impl State {
@@ -156,6 +158,7 @@ impl State {
             literals: Arc::default(),
             now: Cell::new(None),
             row_buffer: Cell::default(),
+            last_listing: LastListing::default(),
         }
     }
 

@@ -102,7 +102,7 @@ impl<'a> Inquiry<'a> {
         if let Some((_, listing)) = last.as_ref().filter(|(known, _)| same_name(known, database)) {
             return Ok(Arc::clone(listing));
         }
-        let listing = Arc::new(Listing::new(self, database)?);
+        let listing = Listing::of_database(self, database)?;
         *last = Some((database.to_owned(), Arc::clone(&listing)));
         Ok(listing)
     }

@@ -8,7 +8,7 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use rowtide::types::DateTime;
-use rowtide::{CheckDef, Column, ForeignKey, Index, IndexKind, Table, TableName};
+use rowtide::{Catalog, CheckDef, Column, ForeignKey, Index, IndexKind, Table, TableName};
 
 use super::{Inquiry, SYS, View, all_procedures, views};
 use crate::ddl::records::same_name;
@@ -147,12 +147,17 @@ pub(super) struct Listing(Vec<Arc<Listed>>);
 
 impl Listing {
     /// It is empty if there is no such database, or if that is closed to the caller.
-    pub(super) fn new(q: &Inquiry<'_>, database: &str) -> Result<Self> {
-        let Ok(caller) = q.caller.using(q.catalog, database) else { return Ok(Self::default()) };
+    pub(super) fn of_database(q: &Inquiry<'_>, database: &str) -> Result<Arc<Self>> {
+        let Ok(caller) = q.caller.using(q.catalog, database) else { return Ok(Arc::default()) };
+        let catalogs = [q.lookup.catalogs.store, temporaries(q, caller.database())];
+        q.lookup.host.session().last_listing.get(&caller, catalogs, || Self::new(q, &caller))
+    }
+
+    fn new(q: &Inquiry<'_>, caller: &Caller) -> Result<Self> {
         let database = caller.database();
         let (stored, of_capture) =
             (ddl::objects(q.catalog, database)?, cdc::Object::all(q.catalog, database)?);
-        Self::of(q, &caller, system_objects(database, None).collect(), stored, of_capture)
+        Self::of(q, caller, system_objects(database, None).collect(), stored, of_capture)
     }
 
     /// The visible object of this name. It lists only what could be meant, as scripts ask before
@@ -195,8 +200,7 @@ impl Listing {
                 all.push(capture_object(q, database, object));
             }
         }
-        let temporary = q.lookup.catalogs.temporary.filter(|_| same_name(database, TEMPDB));
-        for table in temporary.iter().flat_map(|catalog| catalog.tables()) {
+        for table in temporaries(q, database).iter().flat_map(|catalog| catalog.tables()) {
             all.extend(with_constraints(q, table));
         }
         let mut schema_ids = HashMap::new();
@@ -219,6 +223,11 @@ impl Listing {
     pub(super) fn by_id(&self, id: i64) -> Option<&Arc<Listed>> {
         self.0.get(self.0.binary_search_by_key(&id, |object| object.id).ok()?)
     }
+}
+
+/// The catalog of the session's `#tables`, if they are in `database`.
+fn temporaries<'a>(q: &Inquiry<'a>, database: &str) -> Option<&'a Arc<Catalog>> {
+    q.lookup.catalogs.temporary.filter(|_| same_name(database, TEMPDB))
 }
 
 /// All of them, or those of one name.

@@ -7,6 +7,7 @@
 mod builtin;
 mod functions;
 mod inquiry;
+mod last_listing;
 mod listing;
 mod procedures;
 mod rowset;
@@ -22,6 +23,7 @@ use rowtide::types::Type;
 
 pub(crate) use builtin::Builtin;
 pub(crate) use inquiry::{Inquiry, Viewer};
+pub(crate) use last_listing::LastListing;
 pub(crate) use listing::derived_id;
 pub(crate) use rowset::{RowSet, View, column_types, nested, result_column, rowset};
 pub(crate) use settings::MAX_CAPTURED_BYTES;
