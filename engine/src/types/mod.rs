@@ -11,6 +11,7 @@ mod data_type;
 mod decimal;
 mod error;
 mod folding;
+mod in_place;
 mod into_values;
 mod key;
 mod room;
