@@ -137,17 +137,21 @@ impl Stream<'_, '_> {
 
     /// Sends a row's values as a batch would hold them: rounded, scaled and padded.
     fn send_values(&mut self, row: &[Input<'_>]) -> Result<()> {
-        let (mut values, mut cell) =
-            (SmallVec::<[_; FEW_COLUMNS]>::with_capacity(row.len()), Vec::new());
-        for (&input, column) in row.iter().zip(self.columns) {
-            values.push(match input {
-                Input::Value(value) if !value.is_null() && !is_plainly_of(value, column.ty) => {
+        let (mut values, mut cell) = (SmallVec::<[_; FEW_COLUMNS]>::new(), Vec::new());
+        values.resize_with(row.len(), || Value::Null);
+        for ((&input, column), place) in row.iter().zip(self.columns).zip(&mut values) {
+            match input {
+                Input::Cell(row, position) => row
+                    .cell(position)
+                    .map_or(Ok(()), |cell| column.ty.decode_in_place(cell, place))?,
+                Input::Value(Value::Null) => {}
+                Input::Value(value) if is_plainly_of(value, column.ty) => *place = value.borrowed(),
+                Input::Value(value) => {
                     cell.clear();
                     column.ty.encode(value, &mut cell)?;
-                    column.ty.decode(&cell)?.into_owned()
+                    *place = column.ty.decode(&cell)?.into_owned();
                 }
-                _ => value_of(input)?,
-            });
+            }
         }
         self.start();
         self.output.send(Event::Row(&values));
