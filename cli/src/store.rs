@@ -38,7 +38,7 @@ impl WriteArgs {
         access: Access,
         other_remedy: &str,
     ) -> Result<Store, Failure> {
-        let stranger = stranger_in(path).filter(|_| access == Access::Create);
+        let stranger = (access == Access::Create).then(|| stranger_in(path)).flatten();
         let access = if stranger.is_some() { Access::Write } else { access };
         let mut options = Options { access, lock_wait: self.wait, ..Options::default() };
         if let Some(mebibytes) = self.memory {

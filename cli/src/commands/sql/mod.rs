@@ -73,7 +73,7 @@ impl Sql {
         let scripts = self.scripts()?;
         let format = self.output.format_or(FormatName::Csv);
         let (sink, draft) = self.output.sink(format)?;
-        let outlet = Outlet::new(sink)?;
+        let outlet = Outlet::new(sink);
         let mut vacancy = store::Vacancy::at(&self.store);
         let access = if self.read_only { Access::ReadOnly } else { Access::Create };
         let store = self.writing.open_or(&self.store, access, ", or only read with --read-only")?;
