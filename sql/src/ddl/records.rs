@@ -43,7 +43,12 @@ macro_rules! record {
 pub(crate) use record;
 
 pub(crate) fn key(parts: &[&str]) -> String {
-    parts.iter().map(|part| fold_name(part) + "\0").collect()
+    let mut key = String::with_capacity(parts.iter().map(|part| part.len() + 1).sum());
+    for part in parts {
+        key.push_str(&fold_name(part));
+        key.push('\0');
+    }
+    key
 }
 
 pub(crate) fn get<R: Record>(catalog: &Catalog, parts: &[&str]) -> Result<Option<R>> {

@@ -11,6 +11,7 @@ mod eval;
 mod external;
 mod frame;
 mod group;
+mod heading;
 mod held;
 mod host;
 mod join;
@@ -33,11 +34,10 @@ pub(crate) use self::external::{
 };
 use self::frame::Frame;
 pub(crate) use self::frame::bytes_of;
+pub(crate) use self::heading::Heading;
+pub use self::heading::ResultColumn;
 pub(crate) use self::host::{Access, Catalogs, Home, Homes, Host, Need, Storage};
-pub use self::result::ResultColumn;
-pub(crate) use self::result::{
-    FEW_COLUMNS, HeldRows, Holder, Sink, for_each_row, schema_of, value_of,
-};
+pub(crate) use self::result::{FEW_COLUMNS, HeldRows, Holder, Sink, for_each_row, value_of};
 pub(crate) use self::rules::{SqlRules, check_failed};
 pub use self::run::Work;
 use self::run::{Reader, Run, Setting};

@@ -1,13 +1,8 @@
-//! The columns of a result, and the way of its rows to the session.
-
-use std::cell::RefCell;
-use std::sync::Arc;
+//! The way of a result's rows to the session.
 
 use arrow_array::RecordBatch;
-use arrow_schema::{Field, Fields, Schema, SchemaRef};
-use hashbrown::HashMap;
+use rowtide::types::Value;
 use rowtide::types::arrow::ColumnReader;
-use rowtide::types::{Collation, Type, Value};
 use rowtide::{Input, Reservation, RowRef, Rows};
 use smallvec::SmallVec;
 
@@ -19,39 +14,6 @@ use crate::plan::Select;
 
 /// A row with up to this many columns is handed on without allocating a list of them.
 pub(crate) const FEW_COLUMNS: usize = 16;
-
-/// A thread forgets the types that its results have had when there are more than this.
-const KEPT_TYPES: usize = 256;
-
-/// A column of a result.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ResultColumn {
-    /// Its name; empty if it has none.
-    pub name: String,
-    /// The type of its values.
-    pub ty: Type,
-    /// Whether it can hold NULL.
-    pub nullable: bool,
-    /// How its text compares.
-    pub collation: Collation,
-}
-
-pub(crate) fn schema_of(columns: &[ResultColumn]) -> SchemaRef {
-    thread_local! {
-        /// Fields of one type share their metadata, which would otherwise be most of a plan's memory.
-        static UNNAMED: RefCell<HashMap<Type, Field>> = RefCell::default();
-    }
-    UNNAMED.with_borrow_mut(|unnamed| {
-        if unnamed.len() > KEPT_TYPES {
-            unnamed.clear();
-        }
-        let field = |&ResultColumn { ref name, ty, nullable, .. }| {
-            let unnamed = unnamed.entry(ty).or_insert_with(|| ty.arrow_field("", true));
-            unnamed.clone().with_name(name).with_nullable(nullable)
-        };
-        Arc::new(Schema::new(Fields::from_iter(columns.iter().map(field))))
-    })
-}
 
 /// Takes the rows of a result as they are produced. One result may come either way.
 pub(crate) trait Sink {

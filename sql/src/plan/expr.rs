@@ -112,7 +112,11 @@ impl Expr {
     }
 
     pub(crate) fn converted(self, conversion: Conversion) -> Self {
-        if conversion.is_identity() { self } else { self.under(Op::Convert(conversion)) }
+        match &self {
+            _ if conversion.is_identity() => self,
+            Self::Constant(value) if conversion.leaves(value) => self,
+            _ => self.under(Op::Convert(conversion)),
+        }
     }
 
     pub(crate) fn not_null(self) -> Self {

@@ -24,7 +24,7 @@ pub(crate) use self::node::*;
 pub(crate) use self::row_expression::RowExpression;
 pub(crate) use self::statement::*;
 use crate::Result;
-use crate::exec::{Catalogs, Home, Homes, Host, Lookup, Need, ResultColumn, schema_of};
+use crate::exec::{Catalogs, Heading, Home, Homes, Host, Lookup, Need, ResultColumn};
 use crate::security::Caller;
 use crate::syntax::ast;
 
@@ -34,7 +34,7 @@ pub(crate) struct Plan {
     pub(crate) program: Program,
     pub(crate) premises: Premises,
     caller: Caller,
-    result: Option<(Vec<ResultColumn>, SchemaRef)>,
+    result: Option<Heading>,
     result_type: Option<Type>,
 }
 
@@ -131,10 +131,7 @@ impl Plan {
                 catalogs[home].filter(|_| premises.uses_catalog[home]).cloned();
         }
         let caller = host.caller().clone();
-        let result = columns.map(|columns| {
-            let schema = schema_of(&columns);
-            (columns, schema)
-        });
+        let result = columns.map(|columns| Heading::of(&columns));
         Ok(Self { body, program, premises, caller, result, result_type: None })
     }
 
@@ -164,12 +161,12 @@ impl Plan {
 
     /// The columns of its result set, if it returns one.
     pub(crate) fn columns(&self) -> Option<&[ResultColumn]> {
-        self.result.as_ref().map(|result| &result.0[..])
+        self.result.as_ref().map(|result| &*result.columns)
     }
 
     /// The schema of that result set's batches.
     pub(crate) fn schema(&self) -> Option<&SchemaRef> {
-        self.result.as_ref().map(|result| &result.1)
+        self.result.as_ref().map(|result| &result.schema)
     }
 
     /// The type of an expression's value.

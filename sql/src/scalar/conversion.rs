@@ -71,16 +71,19 @@ impl Conversion {
         self.identity
     }
 
+    /// Whether this value plainly comes through as it is.
+    #[inline]
+    pub(crate) fn leaves(&self, value: &Value<'_>) -> bool {
+        self.identity || self.padding.is_none() && is_plainly_of(value, self.to)
+    }
+
     pub(crate) fn target(&self) -> Type {
         self.to
     }
 
     #[inline]
     pub(crate) fn apply<'a>(&self, value: Value<'a>, context: &Context) -> Result<Value<'a>> {
-        if self.identity || self.padding.is_none() && is_plainly_of(&value, self.to) {
-            return Ok(value);
-        }
-        self.convert(value, context.date_order.0)
+        if self.leaves(&value) { Ok(value) } else { self.convert(value, context.date_order.0) }
     }
 
     pub(super) fn convert<'a>(&self, value: Value<'a>, order: DateOrder) -> Result<Value<'a>> {

@@ -111,7 +111,7 @@ impl Binder<'_> {
     }
 
     pub(super) fn items(&mut self, written: &[SelectItem], scope: Scope) -> Result<Vec<Item>> {
-        let mut items = Vec::new();
+        let mut items = Vec::with_capacity(written.len());
         for item in written {
             match item {
                 SelectItem::Value(expr, alias) => {
@@ -156,6 +156,7 @@ impl Binder<'_> {
             }
             None => scope.relations,
         };
+        items.reserve_exact(relations.iter().map(|relation| relation.columns.len()).sum());
         for column in relations.iter().flat_map(|relation| &relation.columns) {
             self.named.insert(column.slot);
             items.push((column.name.clone(), column.typed()));

@@ -6,7 +6,7 @@ use rowtide::types::Type;
 use super::plans::borrowed;
 use super::{Flow, Run};
 use crate::exec::{
-    self, Catalogs, HeldRows, Holder, Host, Outcome, ResultColumn, Storage, schema_of,
+    self, Catalogs, Heading, HeldRows, Holder, Host, Outcome, ResultColumn, Storage,
 };
 use crate::plan::Plan;
 use crate::scalar::{self, ExprType};
@@ -106,7 +106,7 @@ impl Run<'_> {
     pub(super) fn send_rows(&mut self, columns: &[ResultColumn], rows: &[Row]) -> Result<()> {
         self.output.result_set(
             columns,
-            &schema_of(columns),
+            &Heading::of(columns).schema,
             self.state.settings.text_size,
             |sink| rows.iter().try_for_each(|row| sink.values(row)),
         )?;

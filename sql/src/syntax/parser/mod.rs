@@ -33,6 +33,9 @@ use super::lexer::{Kind, Lexer, Token};
 use super::{DoubleQuotes, MAX_NESTING, Source};
 use crate::{Result, stack};
 
+/// The list of tokens starts with room for at most this many, which is enough for most statements.
+const FIRST_TOKENS: usize = 128;
+
 /// A phrase, and the node that is made of what follows it.
 type Opener<Part, Node> = (&'static str, fn(Part) -> Node);
 
@@ -62,7 +65,8 @@ pub(super) fn awaits_more(text: &str) -> bool {
 
 impl<'a> Parser<'a> {
     fn new(source: Source<'a>) -> Self {
-        let tokens: Vec<_> = Lexer::new(source.text, source.first_line).collect();
+        let mut tokens = Vec::with_capacity(FIRST_TOKENS.min(source.text.len() / 2));
+        tokens.extend(Lexer::new(source.text, source.first_line));
         let mut closers = vec![tokens.len(); tokens.len()];
         let mut open = Vec::new();
         for (position, token) in tokens.iter().enumerate() {
