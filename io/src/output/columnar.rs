@@ -1,5 +1,6 @@
 //! Parquet and Arrow files. Each has one schema, which the first result set gives it.
 
+use std::cmp::Reverse;
 use std::io::BufWriter;
 use std::sync::Arc;
 
@@ -7,7 +8,10 @@ use arrow_array::RecordBatch;
 use arrow_ipc::writer::FileWriter;
 use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
+use parquet::arrow::arrow_writer::{
+    ArrowColumnChunk, ArrowColumnWriter, ArrowLeafColumn, ArrowRowGroupWriterFactory,
+    compute_leaves,
+};
 use parquet::basic::{Compression, Encoding};
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use parquet::file::writer::SerializedFileWriter;
@@ -19,6 +23,8 @@ use super::{Encoder, LSN, OutputError, Result, Sink, distinct_names};
 /// A row group is held in memory until it is whole, so it ends at whichever of these comes first.
 const ROW_GROUP_ROWS: usize = 1 << 19;
 const ROW_GROUP_BYTES: usize = 64 << 20;
+/// Batches wait until they are this large together, since waking the cores for each would leave them idle.
+const WAITING_BYTES: usize = 16 << 20;
 
 pub(super) trait ColumnarFile<'a>: Sized + Send {
     fn create(sink: Sink<'a>, schema: &SchemaRef) -> Result<Self>;
@@ -88,22 +94,58 @@ impl<'a> ColumnarFile<'a> for ArrowFile<'a> {
     }
 }
 
-/// A Parquet file whose columns are encoded side by side.
+/// A Parquet file whose columns are encoded side by side, while the row group before is being written.
 pub(super) struct ParquetFile<'a> {
     file: SerializedFileWriter<Sink<'a>>,
     factory: ArrowRowGroupWriterFactory,
     /// The open row group; empty if there is none.
-    columns: Vec<ArrowColumnWriter>,
+    columns: Vec<OpenColumn>,
     rows: usize,
+    /// The row group before, until it is written.
+    closed: Vec<ArrowColumnChunk>,
+    groups: usize,
+}
+
+struct OpenColumn {
+    writer: ArrowColumnWriter,
+    waiting: Vec<ArrowLeafColumn>,
+    waiting_bytes: usize,
+}
+
+impl OpenColumn {
+    fn encode(&mut self) -> Result<()> {
+        self.waiting_bytes = 0;
+        Ok(self.waiting.drain(..).try_for_each(|leaf| self.writer.write(&leaf))?)
+    }
+}
+
+fn write_row_group(
+    file: &mut SerializedFileWriter<Sink<'_>>,
+    chunks: &mut Vec<ArrowColumnChunk>,
+) -> Result<()> {
+    if !chunks.is_empty() {
+        let mut group = file.next_row_group()?;
+        chunks.drain(..).try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
+        group.close()?;
+    }
+    Ok(())
 }
 
 impl ParquetFile<'_> {
+    /// The largest columns go first, so that the cores finish together.
+    fn encode(&mut self) -> Result<()> {
+        let mut columns = Vec::from_iter(&mut self.columns);
+        columns.sort_by_key(|column| Reverse(column.waiting_bytes));
+        let (written, encoded) = rayon::join(
+            || write_row_group(&mut self.file, &mut self.closed),
+            || columns.into_iter().par_bridge().try_for_each(OpenColumn::encode),
+        );
+        written.and(encoded)
+    }
+
     fn close_row_group(&mut self) -> Result<()> {
-        let chunks: Vec<_> =
-            self.columns.par_drain(..).map(ArrowColumnWriter::close).collect::<Result<_, _>>()?;
-        let mut group = self.file.next_row_group()?;
-        chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
-        group.close()?;
+        let chunks = self.columns.par_drain(..).map(|column| column.writer.close());
+        self.closed = chunks.collect::<Result<_, _>>()?;
         self.rows = 0;
         Ok(())
     }
@@ -127,36 +169,42 @@ impl<'a> ColumnarFile<'a> for ParquetFile<'a> {
         let properties = schema.fields().iter().fold(properties, with_deltas).build();
         let (file, factory) = ArrowWriter::try_new(sink, Arc::clone(schema), Some(properties))?
             .into_serialized_writer()?;
-        Ok(Self { file, factory, columns: Vec::new(), rows: 0 })
+        Ok(Self { file, factory, columns: Vec::new(), rows: 0, closed: Vec::new(), groups: 0 })
     }
 
     fn append(&mut self, batch: &RecordBatch) -> Result<()> {
         if self.columns.is_empty() {
-            self.columns =
-                self.factory.create_column_writers(self.file.flushed_row_groups().len())?;
+            let open = |writer| OpenColumn { writer, waiting: Vec::new(), waiting_bytes: 0 };
+            let writers = self.factory.create_column_writers(self.groups)?;
+            self.columns = writers.into_iter().map(open).collect();
+            self.groups += 1;
         }
-        let mut leaves = Vec::new();
+        let mut columns = self.columns.iter_mut();
         for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
-            leaves.extend(compute_leaves(field, array)?);
+            for (leaf, column) in compute_leaves(field, array)?.into_iter().zip(&mut columns) {
+                column.waiting.push(leaf);
+                column.waiting_bytes += array.get_array_memory_size();
+            }
         }
-        self.columns
-            .par_iter_mut()
-            .zip(leaves)
-            .with_max_len(1)
-            .try_for_each(|(column, leaf)| column.write(&leaf))?;
         self.rows += batch.num_rows();
-        let bytes: usize = self.columns.iter().map(ArrowColumnWriter::memory_size).sum();
-        if self.rows >= ROW_GROUP_ROWS || bytes >= ROW_GROUP_BYTES {
-            self.close_row_group()
-        } else {
-            Ok(())
+        let waiting: usize = self.columns.iter().map(|column| column.waiting_bytes).sum();
+        if self.rows < ROW_GROUP_ROWS && waiting < WAITING_BYTES {
+            return Ok(());
         }
+        self.encode()?;
+        let bytes: usize = self.columns.iter().map(|column| column.writer.memory_size()).sum();
+        if self.rows >= ROW_GROUP_ROWS || bytes >= ROW_GROUP_BYTES {
+            self.close_row_group()?;
+        }
+        Ok(())
     }
 
     fn close(mut self) -> Result<()> {
+        self.encode()?;
         if self.rows > 0 {
             self.close_row_group()?;
         }
+        write_row_group(&mut self.file, &mut self.closed)?;
         self.file.close()?;
         Ok(())
     }
