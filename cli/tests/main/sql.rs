@@ -146,6 +146,10 @@ fn results_keep_their_place_among_messages_and_do_not_wait_for_a_sleeping_script
     shell
         .start("exec rowtide sql s -c \"SELECT 7 AS n WHILE 1 = 1 WAITFOR DELAY '00:10'\"")
         .wait_for("7");
+    let many = "SELECT 1 AS n ".repeat(40);
+    shell
+        .start(&format!("exec rowtide sql t -c \"{many} SELECT 7 AS n WAITFOR DELAY '00:10'\""))
+        .wait_for("7");
 }
 
 #[test]

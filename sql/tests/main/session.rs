@@ -152,6 +152,99 @@ fn a_sink_that_takes_values_gets_what_batches_would_hold() {
     assert!(!sink.0.is_empty() && !sink.1.batches.is_empty());
     let rows = [sink.0, sink.1.rows().unwrap()].concat();
     assert_eq!(rows, session.query(sql, ()).unwrap().rows().unwrap());
+
+    for sql in ["SELECT * FROM t", "SELECT name, id, name, born, photo FROM t WHERE id = 3"] {
+        let mut sink = Both::default();
+        session.run(sql, &mut sink).unwrap();
+        let rows = [sink.0, sink.1.rows().unwrap()].concat();
+        assert_eq!(rows, session.query(sql, ()).unwrap().rows().unwrap());
+    }
+}
+
+#[test]
+fn a_query_for_plain_columns_gives_what_a_filtered_one_does() {
+    let (_store, mut session) = shop();
+    let fill = "WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)
+        INSERT t (id, name) SELECT i, NULLIF(i % 77, 0) FROM n OPTION (MAXRECURSION 0)
+        CREATE INDEX by_name ON t (name)";
+    session.execute(fill, ()).unwrap();
+    for limit in [0, 3, 4100] {
+        session.execute(&format!("SET ROWCOUNT {limit}"), ()).unwrap();
+        for order in ["", "ORDER BY id DESC", "ORDER BY t.name"] {
+            let [plain, filtered] = ["", "WHERE id + 0 > 0"].map(|filter| {
+                let sql = format!("SELECT name, id, name, photo FROM t {filter} {order}");
+                session.query(&sql, ()).unwrap().rows().unwrap()
+            });
+            assert_eq!(plain.len(), if limit == 0 { 5000 } else { limit });
+            assert!(plain == filtered, "{limit} {order}");
+        }
+    }
+}
+
+#[test]
+fn a_look_up_by_key_finds_only_what_the_comparison_would() {
+    let (_store, mut session) = shop();
+    let texts = ["'ab'", "'AB'", "'ab  '", "'ab    '", "'abcde'", "N'ab'", "NULL"];
+    let numbers = ["1", "1.0", "1.004", "'1'", "1e0", "5000000000", "(SELECT id FROM t)"];
+    let times = ["'2001-02-03'", "CAST('2001-02-03 00:00:00.001' AS datetime2)"];
+    session.execute("INSERT t (id) VALUES (1)", ()).unwrap();
+    for (ty, values) in [
+        ("varchar(4)", &texts[..]),
+        ("char(4)", &texts),
+        ("nvarchar(4) COLLATE Latin1_General_BIN2", &texts),
+        ("int", &numbers),
+        ("decimal(5,2)", &numbers),
+        ("datetime", &times),
+        ("binary(2)", &["0x01", "0x0100", "0x010000"]),
+    ] {
+        let create = format!(
+            "DROP TABLE IF EXISTS keyed, heap CREATE TABLE keyed (k {ty} PRIMARY KEY)
+            CREATE TABLE heap (k {ty}) INSERT keyed VALUES ({0}) INSERT heap VALUES ({0})",
+            values[0]
+        );
+        session.execute(&create, ()).unwrap();
+        for (first, second) in values.iter().flat_map(|a| values.iter().map(move |b| (a, b))) {
+            let [keyed, heap] = ["keyed", "heap"].map(|table| {
+                let sql = format!("SELECT k FROM {table} WHERE k = {first} AND {second} = k");
+                session.query(&sql, ()).unwrap().rows().unwrap()
+            });
+            assert_eq!(keyed, heap, "{ty}: {first}, {second}");
+        }
+    }
+}
+
+#[test]
+fn the_catalog_views_follow_definitions_rights_and_the_database() {
+    let (store, mut session) = shop();
+    let mut other = Session::new(&store);
+    let mut after = |sql: &str| {
+        session.execute(sql, ()).unwrap();
+        one(&mut session, "SELECT COUNT(*) FROM sys.tables").as_int().unwrap()
+    };
+    assert_eq!(after(""), 1);
+    other.execute("CREATE TABLE u (n int) CREATE USER ann WITHOUT LOGIN", ()).unwrap();
+    assert_eq!(after(""), 2);
+    assert_eq!(after("BEGIN TRAN CREATE TABLE v (n int)"), 3);
+    assert_eq!(after("CREATE TABLE w (n int)"), 4);
+    assert_eq!(after("ROLLBACK"), 2);
+    assert_eq!(after("EXECUTE AS USER = 'ann'"), 0);
+    other.execute("GRANT SELECT ON u TO ann", ()).unwrap();
+    assert_eq!(after(""), 1);
+    assert_eq!(after("REVERT"), 2);
+    assert_eq!(after("USE tempdb"), 0);
+    assert_eq!(after("CREATE TABLE #t (n int)"), 1);
+    assert_eq!(after("DROP TABLE #t"), 0);
+}
+
+#[test]
+fn results_share_a_schema_only_if_their_columns_are_the_same() {
+    let (_store, mut session) = shop();
+    for length in (1..1500).chain(1..3) {
+        let sql = format!("SELECT CAST('a' AS varchar({length})) AS c{}", length % 2);
+        let schema = session.query(&sql, ()).unwrap().batches[0].schema();
+        let expected = Type::VarChar(length).arrow_field(format!("c{}", length % 2), true);
+        assert_eq!(*schema.field(0), expected);
+    }
 }
 
 #[test]
