@@ -3,14 +3,16 @@
 //! While one group is being written the next one gathers. Each has a condition variable of its own,
 //! so that the end of a group wakes its own members and one leader for the next, and nobody else.
 //! A group that [`Pace`] holds open is written by the commit that fills it, or else by the one
-//! waiter who keeps the time.
+//! waiter who keeps the time. Where [`Polling`] allows, a waiter yields the processor in a loop
+//! before it sleeps.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::pace::Pace;
+use super::polling::Polling;
 use crate::lsn::Lsn;
 use crate::sync::atomic::{AtomicU64, Ordering};
-use crate::sync::{Condvar, Mutex, thread};
+use crate::sync::{Condvar, Mutex, MutexGuard, now, thread};
 
 /// Hands queued commits of type `T` to one writer at a time, in order.
 #[derive(Debug)]
@@ -35,6 +37,7 @@ struct State<T> {
     /// Whether a waiter keeps the time for the group that gathers.
     is_timed: bool,
     pace: Pace,
+    polling: Polling,
     failure: Option<String>,
 }
 
@@ -48,6 +51,7 @@ impl<T> GroupCommit<T> {
             sleepers: [0; 2],
             is_timed: false,
             pace: Pace::default(),
+            polling: Polling::default(),
             failure: None,
         };
         Self {
@@ -74,7 +78,7 @@ impl<T> GroupCommit<T> {
         if self.is_durable(lsn) {
             return Ok(());
         }
-        let mut state = self.state.lock();
+        let (mut state, mut may_poll) = (self.state.lock(), true);
         loop {
             if self.is_durable(lsn) {
                 return Ok(());
@@ -94,13 +98,14 @@ impl<T> GroupCommit<T> {
                 (None, patience) if !std::mem::replace(&mut state.is_timed, true) => patience,
                 _ => None,
             };
-            let mine = state.parity ^ usize::from(state.writing >= Some(lsn));
-            state.sleepers[mine] += 1;
-            state = match timeout {
-                Some(timeout) => self.wake[mine].doze(&self.state, state, timeout),
-                None => self.wake[mine].wait(state),
+            state = match state.polling.limit().filter(|_| may_poll) {
+                Some(limit) => {
+                    let (state, took) = self.poll(state, timeout.unwrap_or(limit));
+                    may_poll = took < limit;
+                    state
+                }
+                None => self.sleep(state, lsn, timeout),
             };
-            state.sleepers[mine] -= 1;
             if timeout.is_some() && state.writing.is_none() && !self.is_durable(lsn) {
                 state.pace.missed();
             }
@@ -112,9 +117,43 @@ impl<T> GroupCommit<T> {
         (state.parity, state.is_timed) = (state.parity ^ 1, false);
         drop(state);
 
-        let mut lead =
-            Lead { commits: self, size: group.len(), start: Instant::now(), outcome: None };
+        let mut lead = Lead { commits: self, size: group.len(), start: now(), outcome: None };
         lead.outcome.insert(write(&group)).clone()
+    }
+
+    /// Lets other threads run until a group has ended, or for `limit`. Gives the time that it took.
+    fn poll<'a>(
+        &'a self,
+        state: MutexGuard<'a, State<T>>,
+        limit: Duration,
+    ) -> (MutexGuard<'a, State<T>>, Duration) {
+        // Relaxed: the lock is taken again before anything is concluded.
+        let durable = || self.durable.load(Ordering::Relaxed);
+        let (seen, start) = (durable(), now());
+        drop(state);
+        while now() - start < limit && durable() == seen {
+            thread::yield_now();
+        }
+        let (took, mut state) = (now() - start, self.state.lock());
+        state.polling.ended(start, took);
+        (state, took)
+    }
+
+    /// Sleeps until the group of `lsn` has ended or needs a leader, or for `timeout` at most.
+    fn sleep<'a>(
+        &'a self,
+        mut state: MutexGuard<'a, State<T>>,
+        lsn: Lsn,
+        timeout: Option<Duration>,
+    ) -> MutexGuard<'a, State<T>> {
+        let mine = state.parity ^ usize::from(state.writing >= Some(lsn));
+        state.sleepers[mine] += 1;
+        state = match timeout {
+            Some(timeout) => self.wake[mine].doze(&self.state, state, timeout),
+            None => self.wake[mine].wait(state),
+        };
+        state.sleepers[mine] -= 1;
+        state
     }
 
     fn is_durable(&self, lsn: Lsn) -> bool {
@@ -140,7 +179,9 @@ impl<T> Drop for Lead<'_, T> {
             _ => state.failure = Some("a thread panicked while writing the log".to_owned()),
         }
         let commits = self.size + state.gathering.len();
-        state.pace.written(commits, self.start.elapsed());
+        let end = now();
+        state.pace.written(commits, end - self.start);
+        state.polling.written(end, end - self.start);
         let (next, sleepers, failed) = (state.parity, state.sleepers, state.failure.is_some());
         drop(state);
         if failed {

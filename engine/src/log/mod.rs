@@ -12,6 +12,7 @@ mod fragments;
 mod group;
 mod operation;
 mod pace;
+mod polling;
 mod reader;
 mod record;
 mod staged;

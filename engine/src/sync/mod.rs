@@ -4,8 +4,8 @@
 #[cfg(loom)]
 mod swap;
 
-use std::sync::PoisonError;
-use std::time::Duration;
+use std::sync::{LazyLock, PoisonError};
+use std::time::{Duration, Instant};
 
 #[cfg(loom)]
 use loom as base;
@@ -19,6 +19,12 @@ pub use base::thread;
 pub use arc_swap::{ArcSwap, ArcSwapOption};
 #[cfg(loom)]
 pub use swap::{ArcSwap, ArcSwapOption};
+
+/// The time. Under loom it stands still, so that an execution can be replayed.
+pub(crate) fn now() -> Instant {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    if cfg!(loom) { *START } else { Instant::now() }
+}
 
 /// A mutex that ignores poisoning: a panic is reported through the store's stored failure instead.
 #[derive(Debug, Default)]
