@@ -18,9 +18,11 @@ pub struct FileKind {
 
 /// The checksum of all stored bytes. `place` ties them to their file and position, so that stale
 /// or misplaced bytes fail. Fuzz builds accept anything, to reach the decoders behind it.
+///
+/// It is XXH3, from the crate that chooses vector instructions at run time.
 #[inline]
 pub(crate) fn checksum(bytes: &[u8], place: u64) -> u64 {
-    if cfg!(fuzzing) { 0 } else { xxhash_rust::xxh3::xxh3_64_with_seed(bytes, place) }
+    if cfg!(fuzzing) { 0 } else { twox_hash::XxHash3_64::oneshot_with_seed(place, bytes) }
 }
 
 impl FileKind {
