@@ -18,7 +18,7 @@ use memmap2::{MmapMut, MmapRaw};
 /// Which pages back an arena.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pages {
-    /// It costs only as much memory as it holds.
+    /// Until it has outgrown a huge page, it costs only as much memory as it holds.
     Small,
     /// For one that is likely to fill: far fewer page faults and TLB misses.
     Huge,
@@ -63,9 +63,10 @@ impl ArenaWriter {
     pub(super) fn new(slot_count: u32, capacity: u32, pages: Pages) -> io::Result<Self> {
         let (slot_count, capacity) = (slot_count as usize, capacity as usize);
         let map = MmapRaw::from(MmapMut::map_anon(slot_count * size_of::<AtomicU32>() + capacity)?);
-        if pages == Pages::Huge {
+        let huge = if pages == Pages::Huge { map.len() } else { capacity.saturating_sub(2 << 20) };
+        if huge > 0 {
             #[cfg(target_os = "linux")]
-            let _only_a_hint = map.advise(memmap2::Advice::HugePage);
+            let _only_a_hint = map.advise_range(memmap2::Advice::HugePage, map.len() - huge, huge);
         }
         Ok(Self { arena: Arc::new(Arena { map, slot_count, len: AtomicUsize::new(0) }), capacity })
     }
@@ -126,7 +127,7 @@ pub(crate) fn prefetch_room(buffer: &[u8], len: usize) {
 /// Starts loading as much from `offset` on as a typical entry takes.
 #[inline]
 pub(super) fn prefetch_entry(bytes: &[u8], offset: usize) {
-    for line in [0, 64, 128] {
+    for line in [0, 64, 128, 192] {
         prefetch(bytes, offset + line);
     }
 }

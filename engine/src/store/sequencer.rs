@@ -33,7 +33,6 @@ pub(super) struct Sequencer {
     /// That of the last commit applied, which spares most commits a search of the epochs.
     epoch: Option<u64>,
     memtable: MemtableWriter,
-    pages: Pages,
     retired: Option<RetiredMemtable>,
     memtable_bytes: usize,
     /// Where the log was when the memtable was begun.
@@ -59,7 +58,6 @@ impl Sequencer {
                 head,
                 epoch: None,
                 memtable,
-                pages: Pages::Small,
                 retired: None,
                 memtable_bytes,
             },
@@ -139,8 +137,8 @@ impl Sequencer {
         let layers = vec![self.layer()];
         let old = std::mem::replace(&mut self.memtable, next);
         // Huge pages are asked for when memtables fill, and only then is memory worth keeping.
-        self.retired = ([self.pages, pages] == [Pages::Huge; 2]).then(|| old.retire());
-        (self.pages, self.memtable_start) = (pages, checkpoint.position);
+        self.retired = (pages == Pages::Huge).then(|| old.retire());
+        self.memtable_start = checkpoint.position;
         Ok(FlushJob { layers, checkpoint })
     }
 
