@@ -100,15 +100,15 @@ impl Block {
     pub(crate) fn verify(&self) -> Result<()> {
         let reader = BlockReader::open(self)?;
         let selection = reader.every_row(Lsn::ZERO)?;
-        reader.command_ids(selection.changes())?;
+        reader.command_ids(0..reader.len())?;
         reader.shapes().try_for_each(|shape| reader.read(shape.id, &selection).map(drop))
     }
 
     /// The commits that it has changes of, in order.
     pub(crate) fn commits(&self) -> Result<Vec<Lsn>> {
         let reader = BlockReader::open(self)?;
-        let mut commits =
-            Vec::from_iter(reader.runs().within(0..reader.len()).map(|run| run.commit));
+        let runs = reader.decoded(reader.operations()?.runs(0..reader.len()))?;
+        let mut commits = Vec::from_iter(runs.map(|run| run.commit));
         commits.dedup();
         Ok(commits)
     }

@@ -69,7 +69,7 @@ pub(super) fn join(blocks: &[Block], from: Lsn, effort: Effort) -> Result<Block>
     for block in blocks {
         let reader = BlockReader::open(block)?;
         let changes = reader.seek(from, 0)?..reader.len();
-        reader.decoded(operations.append(&reader.operations()?, reader.runs(), changes.clone()))?;
+        reader.decoded(operations.append(&reader.operations()?, changes.clone()))?;
         parts.push((reader, changes));
     }
     let is_one_block = operations.len() > 0 && fitting(blocks) == blocks.len();

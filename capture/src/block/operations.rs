@@ -10,6 +10,8 @@ use rowtide_engine::log::{OperationKind, RowOperation};
 
 use crate::codec::{Effort, Input, Integers, Output, Result, Scratch, ensure};
 
+const OUT_OF_ORDER: &str = "commits out of order";
+
 /// By their stored codes.
 const KINDS: [OperationKind; 4] = [
     OperationKind::Insert,
@@ -33,7 +35,7 @@ pub(super) fn kind(code: i64) -> OperationKind {
 
 /// The runs of changes that share a commit.
 #[derive(Default)]
-pub(super) struct Runs {
+struct Runs {
     /// Each run's first change; they rise from zero.
     starts: Vec<i64>,
     commits: Vec<i64>,
@@ -59,56 +61,76 @@ impl Runs {
             self.bases.push(base);
         }
     }
-
-    fn parse(input: &mut Input, changes: usize) -> Result<Self> {
-        let count = input.size()?;
-        ensure(count <= changes, "more commits than changes")?;
-        let mut list = || Ok(Integers::parse(input.section()?, count)?.read(0..count)?.to_vec());
-        let runs = Self { starts: list()?, commits: list()?, bases: list()? };
-        let is_ordered = runs.starts.first() == Some(&0)
-            && runs.starts.is_sorted_by(|a, b| a < b)
-            && runs.starts.last() < Some(&(changes as i64))
-            && runs.commits.is_sorted_by_key(|&commit| commit as u64);
-        ensure(is_ordered, "commits out of order")?;
-        Ok(runs)
-    }
-
-    /// The runs cut to `changes`, which they cover if the block does.
-    pub(super) fn within(&self, changes: Range<usize>) -> impl Iterator<Item = Run> {
-        let first = self.starts.partition_point(|&start| start as usize <= changes.start) - 1;
-        (first..self.starts.len()).map_while(move |run| {
-            let start = changes.start.max(self.starts[run] as usize);
-            let end =
-                self.starts.get(run + 1).map_or(changes.end, |&end| changes.end.min(end as usize));
-            let commit = Lsn::new(self.commits[run] as u64);
-            (start < end).then(|| Run { changes: start..end, commit, base: self.bases[run] })
-        })
-    }
-
-    /// The first change of `commit` or a later one.
-    pub(super) fn seek(&self, commit: Lsn) -> Option<usize> {
-        let run = self.commits.partition_point(|&other| (other as u64) < commit.get());
-        self.starts.get(run).map(|&start| start as usize)
-    }
 }
 
-/// A block's stored operations. The runs come first and are decoded apart, once.
+/// A block's stored operations. It may have as many runs as changes, so they are searched where
+/// they lie, and only those that are asked for are decoded and checked.
 pub(super) struct Operations<'a> {
     pub(super) numbers: Integers<'a>,
     pub(super) kinds: Integers<'a>,
-    runs: Input<'a>,
+    changes: usize,
+    runs: usize,
+    starts: Integers<'a>,
+    commits: Integers<'a>,
+    bases: Integers<'a>,
 }
 
 impl<'a> Operations<'a> {
     pub(super) fn parse(bytes: &'a [u8], changes: usize) -> Result<Self> {
         let mut input = Input(bytes);
-        let runs = Input(input.section()?);
+        let mut lists = Input(input.section()?);
+        let runs = lists.size()?;
+        ensure(runs <= changes, "more commits than changes")?;
+        let mut list = || Integers::parse(lists.section()?, runs);
+        let (starts, commits, bases) = (list()?, list()?, list()?);
         let numbers = Integers::parse(input.section()?, changes)?;
-        Ok(Self { runs, numbers, kinds: Integers::parse(input.0, changes)? })
+        let kinds = Integers::parse(input.0, changes)?;
+        Ok(Self { numbers, kinds, changes, runs, starts, commits, bases })
     }
 
-    pub(super) fn runs(mut self, changes: usize) -> Result<Runs> {
-        Runs::parse(&mut self.runs, changes)
+    /// The runs cut to `changes`, which they cover.
+    pub(super) fn runs(&self, changes: Range<usize>) -> Result<impl Iterator<Item = Run> + use<>> {
+        let begun_by = |change: usize| {
+            self.starts.partition_point(self.runs, |start| start as usize <= change)
+        };
+        let first = begun_by(changes.start)?.saturating_sub(1);
+        let wanted = first..begun_by(changes.end)?.max(first);
+        let read = |list: Integers| list.read(wanted.clone());
+        let (starts, commits, bases) = (read(self.starts)?, read(self.commits)?, read(self.bases)?);
+        let is_ordered = starts.first().is_some_and(|&start| start as usize <= changes.start)
+            && starts.is_sorted_by(|&a, &b| (a as usize) < b as usize)
+            && commits.is_sorted_by_key(|&commit| commit as u64);
+        ensure(is_ordered, OUT_OF_ORDER)?;
+        Ok((0..wanted.len()).filter_map(move |run| {
+            let start = changes.start.max(starts[run] as usize);
+            let end = starts.get(run + 1).map_or(changes.end, |&end| changes.end.min(end as usize));
+            let commit = Lsn::new(commits[run] as u64);
+            (start < end).then(|| Run { changes: start..end, commit, base: bases[run] })
+        }))
+    }
+
+    /// `value` of each run, repeated for each of its changes in `changes`.
+    pub(super) fn spread(
+        &self,
+        changes: Range<usize>,
+        value: impl Fn(&Run) -> u64,
+    ) -> Result<Scratch<u64>> {
+        let mut values = Scratch::new(changes.len());
+        let (target, first) = (&mut *values, changes.start);
+        for run in self.runs(changes)? {
+            target[run.changes.start - first..run.changes.end - first].fill(value(&run));
+        }
+        Ok(values)
+    }
+
+    /// The number of changes before `commit`.
+    pub(super) fn seek(&self, commit: Lsn) -> Result<usize> {
+        let run = self.commits.partition_point(self.runs, |other| (other as u64) < commit.get())?;
+        if run == self.runs {
+            return Ok(self.changes);
+        }
+        let start = self.starts.read(run..run + 1)?[0] as usize;
+        ensure(start < self.changes, OUT_OF_ORDER).map(|()| start)
     }
 }
 
@@ -151,13 +173,8 @@ impl OperationBuffer {
     }
 
     /// Adds these `changes` of a block.
-    pub(super) fn append(
-        &mut self,
-        stored: &Operations,
-        runs: &Runs,
-        changes: Range<usize>,
-    ) -> Result<()> {
-        for run in runs.within(changes.clone()) {
+    pub(super) fn append(&mut self, stored: &Operations, changes: Range<usize>) -> Result<()> {
+        for run in stored.runs(changes.clone())? {
             self.runs.push(self.len() + run.changes.start - changes.start, run.commit, run.base);
         }
         self.numbers.extend_from_slice(&stored.numbers.read(changes.clone())?);
@@ -183,18 +200,4 @@ impl OperationBuffer {
             .into_iter()
             .for_each(Vec::clear);
     }
-}
-
-/// `value` of each run, repeated for each of its changes in `changes`.
-pub(super) fn spread(
-    runs: &Runs,
-    changes: Range<usize>,
-    value: impl Fn(&Run) -> u64,
-) -> Scratch<u64> {
-    let mut values = Scratch::new(changes.len());
-    let (target, first) = (&mut *values, changes.start);
-    for run in runs.within(changes) {
-        target[run.changes.start - first..run.changes.end - first].fill(value(&run));
-    }
-    values
 }

@@ -10,7 +10,7 @@ use rowtide_engine::{ColumnId, Lsn, Result};
 
 use super::column::{Column, ColumnIndex};
 use super::layout::{HEADER_BYTES, Header, Shape};
-use super::operations::{self, Operations, Runs};
+use super::operations::{self, Operations};
 use super::{Block, Selection};
 use crate::codec::{self, Cells, Scratch, UuidTexts, ensure};
 
@@ -27,24 +27,20 @@ struct Listed {
 pub struct BlockReader {
     block: Block,
     operations: Range<usize>,
-    runs: Runs,
     columns: Vec<Listed>,
 }
 
 impl BlockReader {
-    /// Reads the directory and the list of commits.
+    /// Reads the directory.
     pub fn open(block: &Block) -> Result<Self> {
         let damaged = |cause| block.corrupt(cause);
         let header = Header::parse(block.part(0..HEADER_BYTES)?).map_err(damaged)?;
         ensure(header.summary == *block.summary(), "another header than its segment lists")
             .map_err(damaged)?;
         let columns = header.columns(block.part(header.directory.clone())?).map_err(damaged)?;
-        let changes = header.summary.changes();
-        let operations = Operations::parse(block.part(header.operations.clone())?, changes);
-        let runs = operations.and_then(|operations| operations.runs(changes)).map_err(damaged)?;
         let list = |(shape, bytes)| Listed { shape, bytes, index: OnceLock::new() };
         let columns = columns.into_iter().map(list).collect();
-        Ok(Self { block: block.clone(), operations: header.operations, runs, columns })
+        Ok(Self { block: block.clone(), operations: header.operations, columns })
     }
 
     /// The block that it reads.
@@ -58,11 +54,12 @@ impl BlockReader {
 
     /// The number of changes before operation `command_id` of `commit`; neither need exist.
     pub fn seek(&self, commit: Lsn, command_id: u32) -> Result<usize> {
-        let start = self.runs.seek(commit).unwrap_or(self.len());
+        let operations = self.operations()?;
+        let start = self.decoded(operations.seek(commit))?;
         if command_id == 0 {
             return Ok(start);
         }
-        let end = self.runs.seek(commit.next()).unwrap_or(self.len());
+        let end = self.decoded(operations.seek(commit.next()))?;
         Ok(start + self.command_ids(start..end)?.partition_point(|&id| id < command_id))
     }
 
@@ -76,7 +73,7 @@ impl BlockReader {
     /// The number of the commit LSN of each of `changes`.
     pub fn commits(&self, changes: Range<usize>) -> Result<Scratch<u64>> {
         self.check(&changes)?;
-        Ok(operations::spread(&self.runs, changes, |run| run.commit.get()))
+        self.decoded(self.operations()?.spread(changes, |run| run.commit.get()))
     }
 
     /// The number of the own LSN of each of `changes`.
@@ -88,7 +85,7 @@ impl BlockReader {
     /// The place of each of `changes` in its commit, from 1.
     pub fn command_ids(&self, changes: Range<usize>) -> Result<Scratch<u32>> {
         let numbers = self.numbers(changes.clone())?;
-        let bases = operations::spread(&self.runs, changes, |run| run.base as u64);
+        let bases = self.decoded(self.operations()?.spread(changes, |run| run.base as u64))?;
         let pairs = numbers.iter().zip(bases.iter());
         Ok(Scratch::collect(pairs.map(|(number, &base)| number.wrapping_sub(base) as u32)))
     }
@@ -127,10 +124,6 @@ impl BlockReader {
     pub(super) fn every_row(&self, from: Lsn) -> Result<Selection> {
         let first = self.seek(from, 0)?;
         Ok(Selection::both_images(first, &self.kinds(first..self.len())?))
-    }
-
-    pub(super) fn runs(&self) -> &Runs {
-        &self.runs
     }
 
     pub(super) fn shapes(&self) -> impl ExactSizeIterator<Item = Shape> {

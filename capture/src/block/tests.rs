@@ -191,7 +191,7 @@ fn assert_holds(rng: &mut Rng, block: &Block, changes: &[Change]) {
 
 #[test]
 fn open_sealed_and_merged_blocks_hold_what_was_pushed() {
-    for (seed, commits, largest) in [(1, 3, 2), (2, 700, 3), (3, 9, 900)] {
+    for (seed, commits, largest) in [(1, 3, 2), (2, 2500, 3), (3, 9, 900)] {
         let mut rng = Rng::with_seed(seed);
         let (changes, tail) = history(&mut rng, 0, commits, largest);
         assert!(tail.len() <= 3 * 8 + changes.len() / 512, "a tail of {}", tail.len());

@@ -66,6 +66,23 @@ impl<'a> Integers<'a> {
         Ok(values)
     }
 
+    /// How many of the `len` values lead up to the first that is not early. It decodes one page.
+    pub(crate) fn partition_point(
+        &self,
+        len: usize,
+        is_early: impl Fn(i64) -> bool,
+    ) -> Result<usize> {
+        let (mut pages, mut first) = (0..len.div_ceil(PAGE), [0]);
+        while pages.len() > 1 {
+            let middle = pages.start.midpoint(pages.end);
+            self.read_into(middle * PAGE, &mut first)?;
+            pages = if is_early(first[0]) { middle..pages.end } else { pages.start..middle };
+        }
+        let start = pages.start * PAGE;
+        let page = self.read(start..len.min(start + PAGE))?;
+        Ok(start + page.partition_point(|&value| is_early(value)))
+    }
+
     /// Fills `out` with the values from position `start` on.
     pub(super) fn read_into(&self, mut start: usize, mut out: &mut [i64]) -> Result<()> {
         const TOO_FEW: Malformed = Malformed("too few integers");

@@ -107,6 +107,24 @@ fn integers_of_every_width_come_back_from_any_position() {
 }
 
 #[test]
+fn sorted_integers_are_searched_across_their_pages() {
+    let mut rng = Rng::with_seed(3);
+    for len in [0, 1, 1023, 1024, 1025, 5000] {
+        let mut values = Vec::from_iter((0..len).map(|_| rng.i64(0..40)));
+        values.sort_unstable();
+        for effort in EFFORTS {
+            let mut bytes = Vec::new();
+            Integers::encode(&values, effort, &mut bytes);
+            let integers = Integers::parse(&bytes, len).unwrap();
+            for bound in 0..=40 {
+                let found = integers.partition_point(len, |value| value < bound).unwrap();
+                assert_eq!(found, values.partition_point(|&value| value < bound));
+            }
+        }
+    }
+}
+
+#[test]
 fn bitmaps_come_back_and_sparse_ones_are_small() {
     let mut rng = Rng::with_seed(2);
     let len = 70_001;
