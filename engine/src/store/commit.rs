@@ -89,9 +89,9 @@ impl Engine {
     }
 
     /// Closes the past up to `time`: every commit stamped no later is durable when this returns, and
-    /// every later one is stamped after it, also when rounded to `datetime`. Returns the durable LSN.
+    /// every later one is stamped after it, also when rounded to `datetime`.
     /// For a time in the future it only waits for the commits already stamped.
-    pub fn fence_time(&self, time: DateTime) -> Result<Lsn> {
+    pub fn fence_time(&self, time: DateTime) -> Result<()> {
         if let Ok(writing) = self.core().writing() {
             let floor = time.saturating_add_ticks(DATETIME_STEP);
             if floor > writing.tables.views.durable_time() {
@@ -108,7 +108,7 @@ impl Engine {
                 writing.wait_durable(stamped)?;
             }
         }
-        Ok(self.log().durable().lsn)
+        Ok(())
     }
 
     pub(crate) fn commit(&self, mut tx: Transaction) -> Result<Option<Lsn>> {

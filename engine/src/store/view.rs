@@ -1,6 +1,7 @@
 //! The store's state after one commit, and the two such states that are current.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 
 use arc_swap::ArcSwap;
 use immutable_chunkmap::map::Map;
@@ -76,12 +77,14 @@ pub(super) struct Views {
     latest: Mutex<Arc<View>>,
     /// As of the last commit on disk. Readers take no lock.
     durable: ArcSwap<View>,
+    /// Its time, stored after it: asked for far more often, and much cheaper to load.
+    durable_ticks: AtomicI64,
 }
 
 impl Views {
     pub(super) fn new(view: View) -> Self {
-        let view = Arc::new(view);
-        Self { latest: Mutex::new(Arc::clone(&view)), durable: ArcSwap::new(view) }
+        let (durable_ticks, view) = (AtomicI64::new(view.head.stamp.time.ticks()), Arc::new(view));
+        Self { latest: Mutex::new(Arc::clone(&view)), durable: ArcSwap::new(view), durable_ticks }
     }
 
     pub(super) fn latest(&self) -> Arc<View> {
@@ -94,7 +97,7 @@ impl Views {
 
     /// The time of the last durable commit.
     pub(super) fn durable_time(&self) -> DateTime {
-        self.durable.load().head.stamp.time
+        DateTime::UNIX_EPOCH.saturating_add_ticks(self.durable_ticks.load(Ordering::Acquire))
     }
 
     /// Moves the latest view to `head`, with `layers` on top of its tree.
@@ -109,8 +112,9 @@ impl Views {
 
     /// Shows readers every commit up to `head`, which has been sequenced.
     pub(super) fn make_durable(&self, head: Head) {
-        let latest = self.latest.lock();
+        let (latest, time) = (self.latest.lock(), head.stamp.time);
         self.durable.store(Arc::new(View { head, tree: Arc::clone(&latest.tree) }));
+        self.durable_ticks.store(time.ticks(), Ordering::Release);
     }
 
     /// Changes where the rows are, but not what they are.

@@ -39,7 +39,14 @@ impl<'a> RowRef<'a> {
 
     /// The values of all columns.
     pub fn values(&self) -> Result<Vec<Value<'a>>> {
-        (0..self.view.len()).map(|column| self.value(column)).collect()
+        let mut values = Vec::from_iter((0..self.view.len()).map(|_| Value::Null));
+        for (column, (place, ty)) in values.iter_mut().zip(self.view.layout().types()).enumerate() {
+            if let Some(cell) = self.view.cell(column) {
+                let decoded = ty.decode_in_place(cell, place);
+                decoded.map_err(|error| self.table.bad_value(column, error))?;
+            }
+        }
+        Ok(values)
     }
 
     /// Its stored cells.
