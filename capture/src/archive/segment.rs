@@ -42,14 +42,35 @@ pub(crate) struct PageRecord {
     pub(crate) summary: Summary,
 }
 
-type Sections = Vec<Vec<PageRecord>>;
+/// Where each section's list of pages is.
+type Footer = Vec<Range<u64>>;
+
+/// Its list is read when first needed, so that a query pays for no other stream's pages.
+pub(super) struct Section {
+    list: Range<u64>,
+    pages: OnceLock<Vec<PageRecord>>,
+}
+
+impl Section {
+    fn pages(&self, file: &SealedFile) -> Result<&[PageRecord]> {
+        if let Some(pages) = self.pages.get() {
+            return Ok(pages);
+        }
+        let list = file.read(self.list.start as usize..self.list.end as usize)?;
+        let pages: Vec<PageRecord> = env::unarchive(list, file.path())?;
+        if pages.iter().any(|page| page.start > page.end || page.end > file.len()) {
+            return Err(Error::corrupt(file.path(), "it lists a page that is not in it").into());
+        }
+        Ok(self.pages.get_or_init(|| pages))
+    }
+}
 
 pub(crate) struct Segment {
     pub(super) record: SegmentRecord,
     directory: Directory,
     /// Ties the checksums to this file of this store.
     seed: u64,
-    contents: OnceLock<(Arc<SealedFile>, Sections)>,
+    contents: OnceLock<(Arc<SealedFile>, Vec<Section>)>,
     is_obsolete: AtomicBool,
     has_failed: AtomicBool,
 }
@@ -68,16 +89,14 @@ impl Segment {
         }
     }
 
-    pub(super) fn open(&self) -> rowtide_engine::Result<&(Arc<SealedFile>, Sections)> {
+    pub(super) fn open(&self) -> rowtide_engine::Result<&(Arc<SealedFile>, Vec<Section>)> {
         if let Some(contents) = self.contents.get() {
             return Ok(contents);
         }
         let file = SealedFile::open(&self.directory, &file_name(self.record.id), KIND, self.seed)?;
-        let sections: Sections = env::unarchive(file.footer(), file.path())?;
-        if sections.iter().flatten().any(|page| page.start > page.end || page.end > file.len()) {
-            return Err(Error::corrupt(file.path(), "its footer lists a page that is not in it"));
-        }
-        Ok(self.contents.get_or_init(|| (Arc::new(file), sections)))
+        let lists: Footer = env::unarchive(file.footer(), file.path())?;
+        let sections = lists.into_iter().map(|list| Section { list, pages: OnceLock::new() });
+        Ok(self.contents.get_or_init(|| (Arc::new(file), sections.collect())))
     }
 
     pub(crate) fn verify(&self) -> Result<()> {
@@ -200,13 +219,10 @@ impl Extent {
 
     fn section(&self) -> Result<(&Arc<SealedFile>, &[PageRecord])> {
         let (file, sections) = self.segment.open()?;
-        let pages = sections.get(self.record.section as usize);
-        Ok((
-            file,
-            pages.ok_or_else(|| {
-                Error::corrupt(file.path(), "it lacks a section that the manifest lists")
-            })?,
-        ))
+        let section = sections.get(self.record.section as usize).ok_or_else(|| {
+            Error::corrupt(file.path(), "it lacks a section that the manifest lists")
+        })?;
+        Ok((file, section.pages(file)?))
     }
 }
 
@@ -226,7 +242,7 @@ impl PageRecord {
 pub(super) struct SegmentWriter {
     file: SealedWriter,
     record: SegmentRecord,
-    sections: Sections,
+    sections: Vec<Vec<PageRecord>>,
 }
 
 impl SegmentWriter {
@@ -267,8 +283,14 @@ impl SegmentWriter {
     }
 
     /// Syncs the file, but not its directory.
-    pub(super) fn finish(self) -> Result<SegmentRecord> {
-        self.file.finish(&env::archive(&self.sections))?;
+    pub(super) fn finish(mut self) -> Result<SegmentRecord> {
+        let mut lists = Footer::new();
+        for pages in &self.sections {
+            let start = self.file.position();
+            self.file.append(&env::archive(pages))?;
+            lists.push(start..self.file.position());
+        }
+        self.file.finish(&env::archive(&lists))?;
         Ok(self.record)
     }
 }
@@ -283,7 +305,7 @@ mod tests {
 
     /// Found by fuzzing, as an overflow when the sizes of pages were added up.
     #[test]
-    fn a_footer_that_lists_a_page_beyond_the_file_is_refused() {
+    fn a_list_with_a_page_beyond_the_file_is_refused() {
         let folders = Folders::of(Directory::new(Options::in_memory().file_system, "store"), 1);
         let stamp = rowtide_engine::Stamp { lsn: Lsn::new(1), time: rowtide_engine::DateTime::MIN };
         let (origin, instances) = (Arc::new(Origin::default()), Arc::default());
@@ -292,6 +314,8 @@ mod tests {
         writer.add_section(&Vec::from_iter(CommitPage::paginate(&[commit]))).unwrap();
         writer.sections[0][0].end = u64::MAX;
         let segment = Segment::new(&folders, writer.finish().unwrap());
-        assert!(matches!(segment.open(), Err(Error::Corrupt { .. })));
+        let (file, sections) = segment.open().unwrap();
+        let error = sections[0].pages(file).unwrap_err().to_string();
+        assert!(error.contains("a page that is not in it"), "{error}");
     }
 }

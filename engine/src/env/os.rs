@@ -5,6 +5,7 @@ use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
@@ -60,11 +61,12 @@ pub(super) struct OsFile {
     file: fs::File,
     /// If there is one, every transfer holds its lock, as some change the file's mode.
     uncached: Option<Mutex<Uncached>>,
+    has_locked: AtomicBool,
 }
 
 impl OsFile {
     pub(super) fn new(file: fs::File) -> Self {
-        Self { file, uncached: None }
+        Self { file, uncached: None, has_locked: AtomicBool::new(false) }
     }
 
     fn read_some(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
@@ -81,7 +83,9 @@ impl OsFile {
 /// copy of every descriptor until it runs its program.
 impl Drop for OsFile {
     fn drop(&mut self) {
-        let _closing_releases_it_in_the_end = self.file.unlock();
+        if *self.has_locked.get_mut() {
+            let _closing_releases_it_in_the_end = self.file.unlock();
+        }
     }
 }
 
@@ -128,6 +132,7 @@ impl File for OsFile {
     }
 
     fn try_lock(&self, lock: Lock) -> io::Result<bool> {
+        self.has_locked.store(true, Ordering::Relaxed);
         let attempt = match lock {
             Lock::Shared => self.file.try_lock_shared(),
             Lock::Exclusive => self.file.try_lock(),

@@ -149,6 +149,7 @@ impl Drop for SealedWriter {
 pub struct SealedFile {
     mapping: Mapping,
     path: PathBuf,
+    kind: FileKind,
     id: u64,
     /// Its end is also the end of the checksummed bytes.
     footer: Range<usize>,
@@ -160,17 +161,41 @@ pub struct SealedFile {
 impl SealedFile {
     /// Maps the file `name`, and checks its kind, length and footer.
     pub fn open(directory: &Directory, name: &str, kind: FileKind, id: u64) -> Result<Self> {
-        let file = directory.open(name, OpenMode::Read)?;
-        let (mapping, path) = (file.map()?, file.path().to_owned());
-        kind.check_header(&mapping, &path)?;
-        let footer = footer_range(&mapping, id).ok_or_else(|| {
-            Error::corrupt(&path, "it has been cut short, or is not the file that was written")
-        })?;
-        let checked =
-            (0..footer.end.div_ceil(PAGE_BYTES * 64)).map(|_| AtomicU64::new(0)).collect();
-        let file = Self { mapping, path, id, footer, checked };
+        let file = Self::map(directory, name, kind, id, |mapping| footer_range(mapping, id))?;
+        kind.check_header(&file.mapping, &file.path)?;
         file.read(file.footer.clone())?;
         Ok(file)
+    }
+
+    /// Maps a file that has no footer, and whose contents end at `end`. Only its length is checked
+    /// until it is read, as touching a page takes longer than all else.
+    pub(crate) fn open_unread(
+        directory: &Directory,
+        name: &str,
+        kind: FileKind,
+        id: u64,
+        end: usize,
+    ) -> Result<Self> {
+        let footer = |file: &[u8]| has_length_for(file, end).then_some(end..end);
+        Self::map(directory, name, kind, id, footer)
+    }
+
+    fn map(
+        directory: &Directory,
+        name: &str,
+        kind: FileKind,
+        id: u64,
+        find_footer: impl FnOnce(&[u8]) -> Option<Range<usize>>,
+    ) -> Result<Self> {
+        let file = directory.open(name, OpenMode::Read)?;
+        let (mapping, path) = (file.map()?, file.path().to_owned());
+        let Some(footer) = find_footer(&mapping) else {
+            kind.check_header(&mapping, &path)?;
+            return Err(not_as_written(&path));
+        };
+        let checked =
+            (0..footer.end.div_ceil(PAGE_BYTES * 64)).map(|_| AtomicU64::new(0)).collect();
+        Ok(Self { mapping, path, kind, id, footer, checked })
     }
 
     /// Where it was opened.
@@ -220,7 +245,9 @@ impl SealedFile {
     /// Checks every page afresh. One that fails can no longer be read, even if it once passed.
     pub fn verify(&self) -> Result<()> {
         let pages = 0..self.footer.end.div_ceil(PAGE_BYTES);
-        pages.map(|page| self.check_page(page)).fold(Ok(()), Result::and)
+        pages.map(|page| self.check_page(page)).fold(Ok(()), Result::and)?;
+        let is_whole = footer_range(&self.mapping, self.id).as_ref() == Some(&self.footer);
+        is_whole.then_some(()).ok_or_else(|| not_as_written(&self.path))
     }
 
     /// Verifies the file and writes a synced copy, even if it has been removed since it was opened.
@@ -238,6 +265,7 @@ impl SealedFile {
     }
 
     fn check_page(&self, page: usize) -> Result<()> {
+        self.kind.check_header(&self.mapping, &self.path)?;
         let (contents, checksums) = self.mapping.split_at(self.footer.end);
         let start = page * PAGE_BYTES;
         let actual =
@@ -256,11 +284,20 @@ impl SealedFile {
 
 /// Reads the trailer, if it is intact and agrees with the file's length.
 fn footer_range(file: &[u8], id: u64) -> Option<Range<usize>> {
-    let (body, trailer) = file.split_last_chunk::<TRAILER_BYTES>()?;
+    let (_, trailer) = file.split_last_chunk::<TRAILER_BYTES>()?;
     let mut fields = Fields(trailer);
     let footer = usize::try_from(fields.u64()?).ok()?..usize::try_from(fields.u64()?).ok()?;
     let intact = fields.u64()? == checksum(&trailer[..16], id)
         && footer.start <= footer.end
-        && body.len().checked_sub(footer.end)? == footer.end.div_ceil(PAGE_BYTES) * 8;
+        && has_length_for(file, footer.end);
     intact.then_some(footer)
+}
+
+/// Whether `file` has just the checksums and the trailer after `end`.
+fn has_length_for(file: &[u8], end: usize) -> bool {
+    file.len().checked_sub(end) == Some(end.div_ceil(PAGE_BYTES) * 8 + TRAILER_BYTES)
+}
+
+fn not_as_written(path: &Path) -> Error {
+    Error::corrupt(path, "it has been cut short, or is not the file that was written")
 }

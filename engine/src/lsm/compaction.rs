@@ -4,10 +4,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::files::SegmentFiles;
 use super::key::{KeyRange, space_of};
 use super::merge::{Direction, Merge};
-use super::run::Run;
-use super::segment::{Segment, SegmentFiles};
+use super::run::{Run, size_of_all};
+use super::segment::Segment;
 use crate::catalog::ObjectId;
 use crate::env::Caching;
 use crate::error::Result;
@@ -18,8 +19,6 @@ const FAN_IN: usize = 6;
 const TIER_RATIO: u64 = 3;
 /// With more runs than this, the newest are merged whatever their sizes.
 const MAX_TIERED_RUNS: usize = 16;
-/// A segment that overlaps no other is left as it is if it has this share of the full size.
-const KEEP_SHARE: usize = 16;
 
 /// What a merge does with tombstones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +34,7 @@ pub(crate) enum Tombstones {
 pub(crate) fn join_runs(files: &SegmentFiles, runs: &[Arc<Run>]) -> Option<(Range<usize>, Run)> {
     runs.array_windows().enumerate().find_map(|(place, [newer, older])| {
         // Only a merge gets rid of small files and of tombstones.
-        let is_large = newer.bytes() as usize >= files.segment_bytes / KEEP_SHARE;
+        let is_large = files.is_large(newer.size().shared_by(newer.segments.len()));
         let joined = (is_large && newer.tombstones() == 0).then(|| older.beside(newer))??;
         Some((place..place + 2, joined))
     })
@@ -46,17 +45,17 @@ pub(crate) fn runs_to_merge(runs: &[Arc<Run>]) -> Option<Range<usize>> {
     let (oldest, newer) = runs.split_last()?;
     let (tombstones, bytes) = newer
         .iter()
-        .fold((0, 0), |(count, bytes), run| (count + run.tombstones(), bytes + run.bytes()));
+        .fold((0, 0), |(count, bytes), run| (count + run.tombstones(), bytes + run.size().bytes));
     // Either way, much of the space may be that of rows which are gone.
-    if 2 * tombstones > oldest.segments.iter().map(|segment| segment.entries).sum()
-        || (newer.len() > 1 && bytes > 2 * oldest.bytes())
+    if 2 * tombstones > oldest.size().entries
+        || (newer.len() > 1 && bytes > 2 * oldest.size().bytes)
     {
         return Some(0..runs.len());
     }
     let tier_from = |start: usize| {
-        let (mut end, mut largest) = (start + 1, runs[start].bytes());
+        let (mut end, mut largest) = (start + 1, runs[start].size().bytes);
         while let Some(next) =
-            runs.get(end).map(|run| run.bytes()).filter(|&next| next < TIER_RATIO * largest)
+            runs.get(end).map(|run| run.size().bytes).filter(|&next| next < TIER_RATIO * largest)
         {
             (end, largest) = (end + 1, largest.max(next));
         }
@@ -74,7 +73,7 @@ pub(crate) fn merge_runs(
     files: &SegmentFiles,
     runs: &[Arc<Run>],
     tombstones: Tombstones,
-    is_live: impl Fn(ObjectId) -> bool,
+    is_live: impl Fn(ObjectId) -> bool + Sync,
 ) -> Result<Run> {
     let is_dead = |segment: &Segment| {
         let space = space_of(segment.first_key());
@@ -88,10 +87,10 @@ pub(crate) fn merge_runs(
     segments.sort_by_key(|segment| segment.first_key());
     let can_stay = |segment: &Segment| {
         space_of(segment.first_key()) == space_of(segment.last_key())
-            && segment.file().len() as usize >= files.segment_bytes / KEEP_SHARE
+            && files.is_large(segment.size())
             && (tombstones == Tombstones::Keep || segment.tombstones == 0)
     };
-    let rewrite = |range: &KeyRange| {
+    let write = |range: &KeyRange| {
         let mut sources = Vec::new();
         runs.iter().try_for_each(|run| run.scan(range, Direction::Forward, &mut sources))?;
         let mut last_space = None;
@@ -103,6 +102,12 @@ pub(crate) fn merge_runs(
                 && (tombstones == Tombstones::Keep || !entry.value.is_empty())
         });
         Run::write(files, Caching::Keep, kept).map(|run| run.segments)
+    };
+    let rewrite = |range: &KeyRange| match halves(files, &runs, range)? {
+        None => write(range),
+        Some([low, high]) => {
+            files.both(|| write(&low), || write(&high)).map(|(low, high)| [low, high].concat())
+        }
     };
 
     let (mut merged, mut rest, mut reached) = (Vec::new(), KeyRange::everything(), None::<&[u8]>);
@@ -119,4 +124,22 @@ pub(crate) fn merge_runs(
     }
     merged.extend(rewrite(&rest)?);
     Ok(Run::new(merged))
+}
+
+/// `range`, cut in the middle of the run that has most of it, if that would fill a segment. No
+/// segment of `runs` may lie partly within it.
+fn halves(files: &SegmentFiles, runs: &[Run], range: &KeyRange) -> Result<Option<[KeyRange; 2]>> {
+    let parts = runs.iter().map(|run| run.within(range));
+    let largest = parts.max_by_key(|part| size_of_all(part).bytes).unwrap_or_default();
+    let size = size_of_all(largest);
+    let mut rank = size.entries / 2;
+    for segment in largest.iter().filter(|_| files.is_full(size)) {
+        if rank < segment.entries {
+            let middle = segment.key_of(rank)?.to_vec();
+            let low = KeyRange { start: range.start.clone(), end: middle.clone() };
+            return Ok(Some([low, KeyRange { start: middle, end: range.end.clone() }]));
+        }
+        rank -= segment.entries;
+    }
+    Ok(None)
 }

@@ -2,16 +2,13 @@
 
 use std::sync::Arc;
 
+use super::files::{SegmentFiles, Size};
 use super::key::{KeyRange, Probe, leading, space_of};
 use super::merge::{Direction, Entry, Source};
-use super::segment::{Segment, SegmentFiles, stored_len};
+use super::segment::{Segment, stored_len};
 use super::segment_writer::SegmentWriter;
 use crate::env::{Caching, FileKind};
 use crate::error::Result;
-
-/// A segment that has reached this share of its full size ends with its space, so that a large
-/// table gets files of its own, which a compaction can leave alone and a drop can remove.
-const OWN_FILE_SHARE: usize = 16;
 
 #[derive(Debug)]
 pub(crate) struct Run {
@@ -29,7 +26,8 @@ impl Run {
         }
     }
 
-    /// Writes sorted entries to draft segments.
+    /// Writes sorted entries to draft segments. A large segment ends with its space, so that a large
+    /// table gets files of its own, which a compaction can leave alone and a drop can remove.
     pub(crate) fn write<'a>(
         files: &'a SegmentFiles,
         caching: Caching,
@@ -39,13 +37,9 @@ impl Run {
         for entry in entries {
             let entry = entry?;
             if let Some(full) = open.take_if(|writer| {
-                let same_space = space_of(writer.last_key) == space_of(entry.key);
-                writer.len()
-                    >= if same_space {
-                        files.segment_bytes
-                    } else {
-                        files.segment_bytes / OWN_FILE_SHARE
-                    }
+                files.is_full(writer.size())
+                    || (space_of(writer.last_key) != space_of(entry.key)
+                        && files.is_large(writer.size()))
             }) {
                 segments.push(Arc::new(full.finish()?));
             }
@@ -70,8 +64,15 @@ impl Run {
         self.segments.iter().map(|segment| segment.tombstones).sum()
     }
 
-    pub(crate) fn bytes(&self) -> u64 {
-        self.segments.iter().map(|segment| segment.file().len()).sum()
+    pub(super) fn size(&self) -> Size {
+        size_of_all(&self.segments)
+    }
+
+    /// The segments that may have keys in `range`.
+    pub(super) fn within(&self, range: &KeyRange) -> &[Arc<Segment>] {
+        let from = &self.segments
+            [self.segments.partition_point(|segment| segment.last.key < range.start)..];
+        &from[..from.partition_point(|segment| segment.overlaps(range))]
     }
 
     #[inline]
@@ -96,10 +97,7 @@ impl Run {
         direction: Direction,
         sources: &mut Vec<Source<'a>>,
     ) -> Result<()> {
-        let from = &self.segments
-            [self.segments.partition_point(|segment| segment.last.key < range.start)..];
-        let within = &from[..from.partition_point(|segment| segment.overlaps(range))];
-        match (direction, within) {
+        match (direction, self.within(range)) {
             (_, []) => {}
             (Direction::Forward, [segment, rest @ ..]) => {
                 let offset = segment.offset_of(segment.rank(&range.start)?)?;
@@ -114,6 +112,13 @@ impl Run {
             }
         }
         Ok(())
+    }
+}
+
+pub(super) fn size_of_all(segments: &[Arc<Segment>]) -> Size {
+    Size {
+        bytes: segments.iter().map(|segment| segment.size().bytes).sum(),
+        entries: segments.iter().map(|segment| segment.entries).sum(),
     }
 }
 

@@ -5,7 +5,6 @@
 //! the filter's words, u64 each
 //! hash slots, u32 each
 //! the entries' offsets, in key order, u32 each
-//! footer
 //! ```
 
 use std::cell::Cell;
@@ -13,13 +12,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rkyv::{Archive, Deserialize, Serialize};
 
+use super::files::Size;
 use super::filter;
 use super::key::{Fence, KeyRange, Probe};
 use super::memory::{prefetch, prefetch_entry};
 use super::merge::Entry;
 use super::slot::{self, ALIGNMENT, Slot};
 use crate::bytes::Fields;
-use crate::env::{Directory, FileKind, OpenMode, SealedFile, unarchive};
+use crate::env::{Directory, FileKind, OpenMode, SealedFile};
 use crate::error::{Error, Result};
 
 pub(super) const KIND: FileKind =
@@ -36,27 +36,10 @@ impl SegmentId {
     }
 }
 
-/// Where new segments go.
-#[derive(Debug)]
-pub(crate) struct SegmentFiles {
-    pub(crate) directory: Directory,
-    /// A segment ends with the entry that takes it to this size.
-    pub(super) segment_bytes: usize,
-    next_id: AtomicU64,
-}
-
-impl SegmentFiles {
-    pub(crate) fn new(directory: Directory, memtable_bytes: usize, epoch: u64) -> Self {
-        Self { directory, segment_bytes: memtable_bytes / 2, next_id: AtomicU64::new(epoch) }
-    }
-
-    pub(crate) fn new_id(&self) -> SegmentId {
-        SegmentId(self.next_id.fetch_add(1, Ordering::Relaxed))
-    }
-}
-
-#[derive(Archive, Serialize, Deserialize)]
-pub(super) struct Footer {
+/// What the manifest says of a segment: enough to open it without reading any of it.
+#[derive(Debug, Archive, Serialize, Deserialize)]
+pub(crate) struct SegmentRecord {
+    pub(super) id: SegmentId,
     pub(super) entries_end: u32,
     pub(super) entries: u32,
     pub(super) filter_words: u32,
@@ -106,29 +89,26 @@ pub(crate) struct Segment {
 }
 
 impl Segment {
-    pub(crate) fn open(directory: &Directory, id: SegmentId) -> Result<Self> {
-        let file = SealedFile::open(directory, &id.file_name(), KIND, id.0)?;
-        let footer: Footer = unarchive(file.footer(), file.path())?;
+    pub(crate) fn open(directory: &Directory, record: SegmentRecord) -> Result<Self> {
+        let SegmentRecord { id, entries_end, entries, filter_words, slots, .. } = record;
         let [entries_end, entries, filter_words, slots] =
-            [footer.entries_end, footer.entries, footer.filter_words, footer.slots]
-                .map(|n| n as usize);
+            [entries_end, entries, filter_words, slots].map(|n| n as usize);
         let slots_start = entries_end + 8 * filter_words;
         let offsets_start = slots_start + 4 * slots;
-        if offsets_start + 4 * entries > file.unchecked().len() {
-            return Err(Error::corrupt(file.path(), "its footer does not fit it"));
-        }
+        let end = offsets_start + 4 * entries;
+        let file = SealedFile::open_unread(directory, &id.file_name(), KIND, id.0, end)?;
         Ok(Self {
             file,
             serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed),
-            first: Fence::new(footer.first_key),
-            last: Fence::new(footer.last_key),
+            first: Fence::new(record.first_key),
+            last: Fence::new(record.last_key),
             entries_end,
             filter_words,
             slots_start,
             slots,
             offsets_start,
             entries,
-            tombstones: footer.tombstones as usize,
+            tombstones: record.tombstones as usize,
             id,
             directory: directory.clone(),
             is_draft: AtomicBool::new(false),
@@ -136,11 +116,28 @@ impl Segment {
     }
 
     /// Opens what has just been written. Its file goes on an error too.
-    pub(super) fn open_draft(directory: &Directory, id: SegmentId) -> Result<Self> {
-        let segment =
-            Self::open(directory, id).inspect_err(|_| directory.discard(&id.file_name()))?;
+    pub(super) fn open_draft(directory: &Directory, record: SegmentRecord) -> Result<Self> {
+        let name = record.id.file_name();
+        let segment = Self::open(directory, record).inspect_err(|_| directory.discard(&name))?;
         segment.is_draft.store(true, Ordering::Relaxed);
         Ok(segment)
+    }
+
+    pub(crate) fn record(&self) -> SegmentRecord {
+        SegmentRecord {
+            id: self.id,
+            entries_end: self.entries_end as u32,
+            entries: self.entries as u32,
+            filter_words: self.filter_words as u32,
+            slots: self.slots as u32,
+            tombstones: self.tombstones as u32,
+            first_key: self.first.key.clone(),
+            last_key: self.last.key.clone(),
+        }
+    }
+
+    pub(super) fn size(&self) -> Size {
+        Size { bytes: self.file.len(), entries: self.entries }
     }
 
     pub(crate) fn file(&self) -> &SealedFile {
@@ -232,13 +229,18 @@ impl Segment {
         let (mut low, mut high) = (0, if bound <= self.first_key() { 0 } else { self.entries });
         while low < high {
             let middle = low.midpoint(high);
-            if self.entry_at(self.offset_of(middle)?)?.key < bound {
+            if self.key_of(middle)? < bound {
                 low = middle + 1;
             } else {
                 high = middle;
             }
         }
         Ok(low)
+    }
+
+    /// The key of the entry that has `rank` below it.
+    pub(super) fn key_of(&self, rank: usize) -> Result<&[u8]> {
+        Ok(self.entry_at(self.offset_of(rank)?)?.key)
     }
 
     pub(super) fn overlaps(&self, range: &KeyRange) -> bool {

@@ -1,11 +1,12 @@
 //! Writing a [`Segment`].
 
+use super::files::{SegmentFiles, Size};
 use super::filter;
 use super::key::Probe;
 use super::merge::Entry;
-use super::segment::{Footer, HEADER_BYTES, KIND, Segment, SegmentFiles, SegmentId};
+use super::segment::{HEADER_BYTES, KIND, Segment, SegmentId, SegmentRecord};
 use super::slot::{self, ALIGNMENT, Slot};
-use crate::env::{Caching, SealedWriter, archive};
+use crate::env::{Caching, SealedWriter};
 use crate::error::Result;
 
 /// Writes entries, in key order, to a draft segment.
@@ -41,7 +42,12 @@ impl<'a> SegmentWriter<'a> {
     }
 
     #[inline]
-    pub(super) fn len(&self) -> usize {
+    pub(super) fn size(&self) -> Size {
+        Size { bytes: self.file.position(), entries: self.offsets.len() }
+    }
+
+    #[inline]
+    fn len(&self) -> usize {
         self.file.position() as usize
     }
 
@@ -69,7 +75,8 @@ impl<'a> SegmentWriter<'a> {
                 slots[free] = Slot::new(hash, u32::from_le_bytes(offset) as usize).0.to_le_bytes();
             }
         }
-        let footer = Footer {
+        let record = SegmentRecord {
+            id: self.id,
             entries_end: self.len() as u32,
             entries: self.offsets.len() as u32,
             filter_words: filter.len() as u32,
@@ -81,7 +88,7 @@ impl<'a> SegmentWriter<'a> {
         self.file.append(filter.as_flattened())?;
         self.file.append(slots.as_flattened())?;
         self.file.append(self.offsets.as_flattened())?;
-        self.file.finish_unsynced(&archive(&footer))?;
-        Segment::open_draft(&self.files.directory, self.id)
+        self.file.finish_unsynced(&[])?;
+        Segment::open_draft(&self.files.directory, record)
     }
 }

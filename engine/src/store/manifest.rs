@@ -10,7 +10,7 @@ use crate::catalog::{Catalog, ObjectId, StoredCatalog};
 use crate::env::{Directory, FileKind, archive, unarchive};
 use crate::error::Result;
 use crate::log::LogPosition;
-use crate::lsm::{Run, Segment, SegmentId};
+use crate::lsm::{Run, Segment, SegmentRecord};
 use crate::lsn::{Lsn, Stamp};
 
 const KIND: FileKind = FileKind { magic: *b"RowtMan\0", version: 1, name: "manifest" };
@@ -28,7 +28,7 @@ pub(super) struct Manifest {
     counters: Vec<(ObjectId, u64)>,
     catalog: StoredCatalog,
     /// Newest first.
-    runs: Vec<Vec<SegmentId>>,
+    runs: Vec<Vec<SegmentRecord>>,
 }
 
 impl Manifest {
@@ -49,7 +49,7 @@ impl Manifest {
             catalog: head.catalog.to_stored(),
             runs: runs
                 .iter()
-                .map(|run| run.segments.iter().map(|segment| segment.id).collect())
+                .map(|run| run.segments.iter().map(|segment| segment.record()).collect())
                 .collect(),
         }
     }
@@ -62,18 +62,18 @@ impl Manifest {
         root.replace(NAME, KIND, &archive(self))
     }
 
-    /// Opens its segments, and raises `counters` to its own.
+    /// Maps its segments, and raises `counters` to its own.
     pub(super) fn load(
         self,
         root: &Directory,
         counters: &Counters,
     ) -> Result<(Head, Vec<Arc<Run>>)> {
         let directory = root.child(TABLES_DIRECTORY);
-        let open = |ids: &Vec<SegmentId>| {
-            let segments = ids.iter().map(|&id| Segment::open(&directory, id).map(Arc::new));
+        let open = |run: Vec<SegmentRecord>| {
+            let segments = run.into_iter().map(|it| Segment::open(&directory, it).map(Arc::new));
             Ok(Arc::new(Run::new(segments.collect::<Result<_>>()?)))
         };
-        let runs = self.runs.iter().map(open).collect::<Result<_>>()?;
+        let runs = self.runs.into_iter().map(open).collect::<Result<_>>()?;
         counters.restore(&self.counters);
         let head = Head {
             stamp: self.stamp,

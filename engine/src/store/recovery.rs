@@ -97,7 +97,7 @@ pub(super) fn load(
         log: Log::new(Arc::clone(&files)),
         views: Views::new(view),
         counters,
-        spill: Spill::new(SegmentFiles::new(drafts, memtable_bytes, epoch), files, options),
+        spill: Spill::new(SegmentFiles::new(drafts, options, epoch), files, options),
         checkpoint: Mutex::new(head),
         compacting: Mutex::default(),
     };

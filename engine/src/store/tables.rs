@@ -102,9 +102,17 @@ impl Tables {
     }
 
     pub(super) fn is_compaction_due(&self) -> bool {
-        let view = self.views.durable();
-        let (runs, catalog) = (&view.tree.runs, Arc::clone(&self.checkpoint.lock().catalog));
-        runs_to_merge(runs).is_some() || dead_segment(runs, &catalog).is_some()
+        let catalog = Arc::clone(&self.checkpoint.lock().catalog);
+        self.due(&self.views.durable().tree.runs, &catalog).is_some()
+    }
+
+    /// The runs to compact next, and their replacement if that takes no merge.
+    fn due(&self, runs: &[Arc<Run>], catalog: &Catalog) -> Option<(Range<usize>, Option<Run>)> {
+        if let Some((chosen, joined)) = join_runs(&self.spill.files, runs) {
+            return Some((chosen, Some(joined)));
+        }
+        let with_dead_rows = || dead_segment(runs, catalog).map(|run| run..run + 1);
+        runs_to_merge(runs).or_else(with_dead_rows).map(|chosen| (chosen, None))
     }
 
     /// Does one merge, and returns whether there was one to do.
@@ -114,21 +122,18 @@ impl Tables {
             let checkpoint = self.checkpoint.lock();
             (self.views.durable().tree.runs.clone(), Arc::clone(&checkpoint.catalog))
         };
-        let merge = |chosen: Range<usize>| {
+        let due = match extent {
+            Extent::Everything => (!runs.is_empty()).then_some((0..runs.len(), None)),
+            Extent::WhatIsDue => self.due(&runs, &catalog),
+        };
+        let Some((chosen, joined)) = due else { return Ok(false) };
+        let merge = || {
             let is_oldest = chosen.end == runs.len();
             let tombstones = if is_oldest { Tombstones::Drop } else { Tombstones::Keep };
             let (files, live) = (&self.spill.files, catalog.live_spaces());
             merge_runs(files, &runs[chosen.clone()], tombstones, |space| live.contains(&space))
-                .map(|merged| (chosen, merged))
         };
-        let done = match extent {
-            Extent::Everything => (!runs.is_empty()).then(|| merge(0..runs.len())),
-            Extent::WhatIsDue => (join_runs(&self.spill.files, &runs).map(Ok))
-                .or_else(|| runs_to_merge(&runs).map(merge))
-                .or_else(|| dead_segment(&runs, &catalog).map(|run| merge(run..run + 1))),
-        };
-        let Some((chosen, merged)) = done.transpose()? else { return Ok(false) };
-        let merged = vec![Arc::new(merged)];
+        let merged = vec![Arc::new(joined.map_or_else(merge, Ok)?)];
         self.keep(&merged)?;
 
         let kept: HashSet<_> = segment_ids(&merged).collect();

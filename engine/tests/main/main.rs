@@ -6,5 +6,6 @@ mod ddl;
 mod model;
 mod races;
 mod recovery;
+mod segments;
 mod statements;
 mod support;

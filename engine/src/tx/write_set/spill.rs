@@ -7,16 +7,16 @@
 use std::ops::Range;
 use std::panic::resume_unwind;
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 
 use super::chunk::Chunk;
 use crate::env::Caching;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::log::{LogFiles, Operation, StagedFile};
 use crate::lsm::{
     Direction, KeyRange, MemtableWriter, Probe, Run, SegmentFiles, Source, Tombstones, merge_runs,
 };
-use crate::options::{Background, Options};
+use crate::options::Options;
 
 /// So many runs of one size are merged, which keeps the cost of a look-up logarithmic.
 const FAN_IN: usize = 8;
@@ -32,35 +32,18 @@ pub(crate) struct Spill {
     log: Option<Arc<LogFiles>>,
     max_bytes: usize,
     max_operations: usize,
-    background: Background,
 }
 
 impl Spill {
     pub(crate) fn new(files: SegmentFiles, log: Arc<LogFiles>, options: &Options) -> Self {
         let (max_bytes, max_operations) = MemtableWriter::commit_limits(options.memtable_bytes());
         let (files, log) = (Arc::new(files), Some(log));
-        Self { files, log, max_bytes, max_operations, background: options.background }
+        Self { files, log, max_bytes, max_operations }
     }
 
     /// For operations that the log has already. They cannot be rolled back.
     pub(crate) fn for_replay(&self) -> Self {
         Self { log: None, ..self.clone() }
-    }
-
-    /// Does two things, side by side if there are threads.
-    fn both<A: Send, B>(
-        &self,
-        first: impl FnOnce() -> Result<A> + Send,
-        second: impl FnOnce() -> Result<B>,
-    ) -> Result<(A, B)> {
-        if self.background == Background::Inline {
-            return Ok((first()?, second()?));
-        }
-        thread::scope(|scope| {
-            let first = helper().spawn_scoped(scope, first).map_err(no_thread(self))?;
-            let second = second();
-            Ok((first.join().unwrap_or_else(|panic| resume_unwind(panic))?, second?))
-        })
     }
 
     #[inline]
@@ -86,8 +69,7 @@ impl Runs {
         } else if number >= CACHED_CHUNKS {
             write(Caching::Bypass, 0..len)?
         } else {
-            // One thread finds fresh pages more slowly than a statement fills the next chunk.
-            let (low, high) = spill
+            let (low, high) = files
                 .both(|| write(Caching::Keep, 0..len / 2), || write(Caching::Keep, len / 2..len))?;
             Run::new([low.segments, high.segments].concat())
         };
@@ -190,10 +172,7 @@ impl Spilled {
         let addresses = self.log_bytes()..self.log_bytes() + chunk.fragments.log_bytes();
         self.extents.push((addresses, chunk.fragments.first_ordinal()));
         let leaving = Arc::clone(self.leaving.insert(Arc::new(std::mem::replace(chunk, next))));
-        if spill.background == Background::Threads {
-            let job = self.job(leaving, spill);
-            self.writer = Some(helper().spawn(job).map_err(no_thread(spill))?);
-        }
+        self.writer = spill.files.spawn(self.job(leaving, spill))?;
         Ok(())
     }
 
@@ -248,7 +227,7 @@ impl Spilled {
         let address = self.log_bytes() - chunk.fragments.log_bytes();
         move || {
             let stage = || staged.iter().try_for_each(|file| file.write(&chunk.fragments, address));
-            spill.both(stage, || runs.with(&chunk, &spill)).map(|((), runs)| runs)
+            spill.files.both(stage, || runs.with(&chunk, &spill)).map(|((), runs)| runs)
         }
     }
 
@@ -261,12 +240,4 @@ impl Drop for Spilled {
     fn drop(&mut self) {
         self.abandon_writer();
     }
-}
-
-fn helper() -> thread::Builder {
-    thread::Builder::new().name("rowtide-spill".to_owned())
-}
-
-fn no_thread(spill: &Spill) -> impl FnOnce(std::io::Error) -> Error {
-    Error::io("start a thread for", spill.files.directory.path())
 }
