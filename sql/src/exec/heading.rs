@@ -1,12 +1,12 @@
 //! The columns of a result, and their Arrow schema.
 //!
-//! A heading is most of a simple plan's memory, so each thread shares what it has made: one heading
-//! among results with the same columns, and one field's metadata among columns of the same type.
+//! A heading is most of a simple plan's memory, so each thread shares one among results with the
+//! same columns.
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use arrow_schema::{Field, Fields, Schema, SchemaRef};
+use arrow_schema::{Fields, Schema, SchemaRef};
 use hashbrown::HashMap;
 use rowtide::types::{Collation, Type};
 
@@ -35,7 +35,6 @@ pub(crate) struct Heading {
 #[derive(Default)]
 struct Made {
     schemas: HashMap<Arc<[ResultColumn]>, SchemaRef>,
-    unnamed: HashMap<Type, Field>,
     columns: usize,
 }
 
@@ -57,10 +56,7 @@ impl Made {
         if self.columns > KEPT_COLUMNS {
             *self = Self::default();
         }
-        let field = |&ResultColumn { ref name, ty, nullable, .. }| {
-            let unnamed = self.unnamed.entry(ty).or_insert_with(|| ty.arrow_field("", true));
-            unnamed.clone().with_name(name).with_nullable(nullable)
-        };
+        let field = |column: &ResultColumn| column.ty.arrow_field(&column.name, column.nullable);
         let schema = Arc::new(Schema::new(Fields::from_iter(columns.iter().map(field))));
         let heading = Heading { columns: columns.into(), schema };
         self.schemas.insert(heading.columns.clone(), heading.schema.clone());

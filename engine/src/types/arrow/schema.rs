@@ -1,5 +1,6 @@
 //! The Arrow type of each column type, and the column type of each Arrow type.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use arrow_schema::{DataType, Field, Fields, TimeUnit};
@@ -8,6 +9,13 @@ use crate::types::{Kind, Time, Type};
 
 /// The key in a field's metadata that holds the exact type, as T-SQL spells it.
 const TYPE_KEY: &str = "rowtide.type";
+/// A thread forgets its fields when it has made them for more types than this.
+const KEPT_FIELDS: usize = 256;
+
+thread_local! {
+    /// Clones share a field's metadata, which would otherwise be much of a small query's work.
+    static UNNAMED_FIELDS: RefCell<hashbrown::HashMap<Type, Field>> = RefCell::default();
+}
 
 impl Type {
     /// The Arrow type of this type's arrays.
@@ -42,11 +50,23 @@ impl Type {
 
     /// The Arrow field of a column of this type. Its metadata names the exact type.
     pub fn arrow_field(self, name: impl Into<String>, nullable: bool) -> Field {
+        let shared = UNNAMED_FIELDS.try_with(|fields| {
+            let mut fields = fields.borrow_mut();
+            if fields.len() > KEPT_FIELDS {
+                fields.clear();
+            }
+            fields.entry(self).or_insert_with(|| self.unnamed_field()).clone()
+        });
+        // A thread that is ending may have dropped its fields.
+        shared.unwrap_or_else(|_| self.unnamed_field()).with_name(name).with_nullable(nullable)
+    }
+
+    fn unnamed_field(self) -> Field {
         let mut metadata = HashMap::from([(TYPE_KEY.to_owned(), self.to_string())]);
         if self == Self::Uuid {
             metadata.insert("ARROW:extension:name".to_owned(), "arrow.uuid".to_owned());
         }
-        Field::new(name, self.arrow_type(), nullable).with_metadata(metadata)
+        Field::new("", self.arrow_type(), true).with_metadata(metadata)
     }
 
     /// The type that a field's metadata names, or else the type that its Arrow type fits best.
