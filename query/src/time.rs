@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use rowtide_capture::Capture;
 use rowtide_engine::Lsn;
-use rowtide_engine::types::{DateTime, Type};
+use rowtide_engine::types::DateTime;
 
 use crate::error::{Error, Result, parse_option};
 
@@ -57,14 +57,12 @@ pub fn lsn_at_time(
 ) -> Result<Option<Lsn>> {
     capture.engine().fence_time(time)?;
     let is_included = matches!(relation, TimeRelation::AtOrBefore | TimeRelation::After);
-    let first_late = time.ticks() + i64::from(is_included);
-    let commits = capture.commits(database)?;
-    let (early, late) = match resolution {
-        Resolution::Exact => commits.split_by_time(|exact| exact.ticks() < first_late),
-        Resolution::SqlDateTime => commits.split_by_time(|exact| {
-            exact.round_for(Type::DateTime).unwrap_or(exact).ticks() < first_late
-        }),
-    }?;
+    let first_late = time.saturating_add_ticks(is_included.into());
+    let first_late = match resolution {
+        Resolution::Exact => first_late,
+        Resolution::SqlDateTime => first_late.first_rounded_to_or_past(),
+    };
+    let (early, late) = capture.commits(database)?.split_by_time(|exact| exact < first_late)?;
     let found = match relation {
         TimeRelation::Before | TimeRelation::AtOrBefore => early,
         TimeRelation::After | TimeRelation::AtOrAfter => late,

@@ -254,6 +254,15 @@ impl DateTime {
         }
     }
 
+    /// The earliest moment that is no earlier than this one once rounded to `datetime`.
+    #[inline]
+    #[must_use]
+    pub fn first_rounded_to_or_past(self) -> Self {
+        let nearest = self.to_300ths();
+        let count = nearest + i64::from(Self::from_300ths(nearest) < self);
+        Self::UNIX_EPOCH.saturating_add_ticks((count * 100_000 - 50_000 + 2).div_euclid(3))
+    }
+
     /// The nearest count of 1/300 s since 1970-01-01, which is what `datetime` measures in.
     #[inline]
     pub fn to_300ths(self) -> i64 {

@@ -265,3 +265,13 @@ fn names_fold_without_case_in_any_script() {
     assert_eq!(fold_name("Größe_ΟΔΟΣ_Я "), "größe_οδοσ_я");
     assert_eq!(fold_name("οδος"), fold_name("ΟΔΟΣ"));
 }
+
+#[test]
+fn the_first_moment_rounded_to_or_past_another_is_just_that() {
+    let rounded = |moment: DateTime| moment.round_for(Type::DateTime).unwrap();
+    for ticks in -110_000..110_000 {
+        let bound = DateTime::UNIX_EPOCH.saturating_add_ticks(ticks);
+        let first = bound.first_rounded_to_or_past();
+        assert!(rounded(first.saturating_add_ticks(-1)) < bound && bound <= rounded(first));
+    }
+}
