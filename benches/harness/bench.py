@@ -51,13 +51,15 @@ class Bench:
             self._histories[key] = History(self, key)
         return self._histories[key]
 
-    def take_turns(self, runs, **arguments):
+    def take_turns(self, runs, *, repeats_by=1, **arguments):
         """The samples of `runs`, by name. Each is called with `arguments` and an empty `directory`,
-        and gives one time or a list of them. Taking turns spreads the disk's moods over them all."""
+        and gives one time or a list of them. Taking turns spreads the disk's moods over them all.
+        `repeats_by` multiplies the repeats and the patience."""
         samples = {name: [] for name in runs}
-        for _ in range(self.repeats):
+        repeats, patience = self.repeats * repeats_by, self.patience * repeats_by
+        for _ in range(repeats):
             for name, run in runs.items():
-                if len(samples[name]) < self.repeats and sum(samples[name]) < self.patience:
+                if len(samples[name]) < repeats and sum(samples[name]) < patience:
                     with tempfile.TemporaryDirectory(dir=self.directory) as directory:
                         seconds = run(directory=pathlib.Path(directory), **arguments)
                     samples[name] += seconds if isinstance(seconds, list) else [seconds]

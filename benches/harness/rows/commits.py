@@ -24,11 +24,13 @@ def rows(bench):
     # What limits the rest is not the table's size, and a smaller one is quicker to set up.
     small = functools.partial(row, key="bigint", rows=bench.scaled(100_000))
 
+    # The disk's syncs vary by more than the contestants do, so these get more samples.
+    syncs = functools.partial(small, repeats_by=3)
     runs, changes = {**writers, disk.NAME: disk.sync}, bench.scaled(10_000, step=100)
-    yield small("Single-row durable commits, 1 thread", "commits/s", runs, changes=changes, commit_size=1)
+    yield syncs("Single-row durable commits, 1 thread", "commits/s", runs, changes=changes, commit_size=1)
 
     runs, changes = contestants("write_in_threads"), bench.scaled(80_000, step=100)
-    yield small("Single-row durable commits, 16 threads", "commits/s", runs, changes=changes, threads=16)
+    yield syncs("Single-row durable commits, 16 threads", "commits/s", runs, changes=changes, threads=16)
 
     runs, changes = contestants("work_off_backlog"), bench.scaled(1_000_000, step=1_000)
     name = "Capture alone, working off a backlog"
