@@ -97,8 +97,8 @@ impl Capture {
         Ok(self.engine().backup(path, || Ok(ChangeFiles::pin(self.engine())?))?)
     }
 
-    /// Flushes and stops, for all clones, and reports any error from the background. Close capture
-    /// before its engine.
+    /// Stores all but the last few changes, which the log keeps, and stops for all clones. It reports
+    /// any error from the background. Close capture before its engine.
     pub fn close(&self) -> Result<()> {
         self.owner.as_deref().map_or(Ok(()), Owner::close)
     }
@@ -139,7 +139,7 @@ impl Owner {
                 tracing::error!("a capture thread panicked");
             }
         }
-        let flushed = if pipeline.is_read_only() { Ok(()) } else { pipeline.save() };
+        let flushed = if pipeline.is_read_only() { Ok(()) } else { pipeline.save_at_close() };
         pipeline.shut();
         flushed
     }

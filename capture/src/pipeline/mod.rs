@@ -212,18 +212,23 @@ impl Pipeline {
 
     /// Captures everything, stores it, and releases the log behind it.
     pub(crate) fn flush(&self) -> Result<()> {
-        self.save()?;
+        self.save_if(|_| true)?;
         self.write_files(|| self.archive.take().confirm(&self.log))
     }
 
-    /// Captures everything, and stores what is new. With nothing new, it touches no file.
-    pub(crate) fn save(&self) -> Result<()> {
+    /// Before closing: captures everything, and stores it unless the next opening will capture it
+    /// again in less time than that takes.
+    pub(crate) fn save_at_close(&self) -> Result<()> {
+        self.save_if(Scanner::is_worth_saving)
+    }
+
+    fn save_if(&self, is_due: impl FnOnce(&Scanner) -> bool) -> Result<()> {
         self.catch_up(Scope::All)?;
         if self.is_read_only() {
             return Ok(());
         }
         let mut scanner = self.scanner.take();
-        if scanner.unsaved != Unsaved::default() {
+        if scanner.unsaved != Unsaved::default() && is_due(&scanner) {
             self.cut(&mut scanner)?;
         }
         drop(scanner);

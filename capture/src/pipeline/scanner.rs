@@ -21,6 +21,10 @@ use crate::catalog::LaneId;
 use crate::error::{Error, Result};
 use crate::history::CommitPage;
 
+/// With less log than this to capture again, closing stores nothing, so a brief opening that
+/// commits makes no file and no sync besides the log's.
+const SAVE_AT_CLOSE_BYTES: u64 = 32 << 10;
+
 /// What the scanner borrows for one turn.
 pub(super) struct Context<'a> {
     pub(super) engine: &'a Engine,
@@ -159,6 +163,13 @@ impl Scanner {
             .lane_of(database)
             .and_then(|id| self.lane(id))
             .map_or_else(Vec::new, |lane| lane.sessions.report())
+    }
+
+    /// Whether closing should store what is unsaved. A stopped lane would not catch up by itself.
+    pub(super) fn is_worth_saving(&self) -> bool {
+        self.unsaved.frees_space
+            || self.unsaved.log_bytes > SAVE_AT_CLOSE_BYTES
+            || self.lanes.iter().any(|lane| lane.state().stopped_at.is_some())
     }
 
     /// Seals every tail, so that the sealed pages are exactly what the cursors have passed.

@@ -24,6 +24,20 @@ fn segments(shop: &Shop, directory: &str) -> Vec<String> {
 }
 
 #[test]
+fn closing_leaves_a_few_changes_to_the_log_and_stores_more() {
+    let mut shop = Shop::new();
+    let mut count = 0;
+    while segments(&shop, "changes").is_empty() {
+        assert!(count < 400, "the log that is captured again has no bound");
+        shop.insert(count);
+        count += 1;
+        shop.close_and_open();
+        assert_eq!(shop.ids(), Vec::from_iter(0..count));
+    }
+    assert!(count > 100, "{count}");
+}
+
+#[test]
 fn many_openings_leave_few_files() {
     let mut shop = Shop::new();
     for id in 0..150 {
@@ -135,6 +149,7 @@ fn without_its_manifest_capture_is_rebuilt_while_the_log_is_whole_and_refused_af
     let options = Options { memory_budget_bytes: 64 << 10, ..Options::default() };
     let mut shop = Shop::with(directory.path(), options, CaptureOptions::default());
     let lose_manifest = |shop: &Shop| {
+        shop.store.cdc().flush().unwrap();
         shop.store.close().unwrap();
         std::fs::remove_file(directory.path().join("changes/manifest")).unwrap();
     };

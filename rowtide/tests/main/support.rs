@@ -69,7 +69,14 @@ impl Shop {
         Self { store, table, clock, options, path: path.to_owned() }
     }
 
+    /// Closing leaves a few changes to the log, so it is done twice: without a flush, and after one.
     pub(crate) fn reopen(&mut self) {
+        self.close_and_open();
+        self.store.cdc().flush().unwrap();
+        self.close_and_open();
+    }
+
+    pub(crate) fn close_and_open(&mut self) {
         self.store.close().unwrap();
         self.store = Store::open_with(&self.path, self.options.clone()).unwrap();
     }

@@ -155,7 +155,7 @@ pub(crate) fn build(options: &Options) -> Result<Files> {
         tx.insert(&customers, ("Bo", 3))
     })?;
     store.write(|tx| tx.insert(&orders, (Value::Null, 2, "new", 3)))?;
-    // Closing would store the last commit's changes.
+    // Closing would mark the log's end as clean.
     Ok(Files::read(Path::new(PATH), options))
 }
 

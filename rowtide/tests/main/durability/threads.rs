@@ -49,12 +49,14 @@ fn a_fault_on_any_thread_ends_every_writer_and_loses_no_acknowledged_commit() {
         let (store, table) = open(&disk, seed);
         let fault = [Fault::PowerCut, Fault::FailForGood, Fault::DiskFull][seed as usize % 3];
         disk.plan(Some((fault, Moment::AfterCalls(fastrand::Rng::with_seed(seed).usize(..600)))));
-        let write = || {
-            let fresh = std::iter::repeat_with(|| next.fetch_add(10, Ordering::Relaxed));
-            fresh.take_while(|&id| insert_some(&store, &table, id)).collect::<Vec<_>>()
-        };
-        let acknowledged =
-            thread::scope(|scope| [(); 3].map(|()| scope.spawn(write)).map(|w| w.join().unwrap()));
+        let fresh = || std::iter::repeat_with(|| next.fetch_add(10, Ordering::Relaxed));
+        let write = || Vec::from_iter(fresh().take_while(|&id| insert_some(&store, &table, id)));
+        let mut acknowledged = thread::scope(|scope| {
+            Vec::from([(); 3].map(|()| scope.spawn(write)).map(|writer| writer.join().unwrap()))
+        });
+        // A spill that fails ends only its transaction. A single row fails with the whole store.
+        let single = fresh().filter(|&id| rows_from(id).count() == 1);
+        acknowledged.push(single.take_while(|&id| insert_some(&store, &table, id)).collect());
         assert!(store.close().is_err());
         drop(store);
         disk.plan(None);
