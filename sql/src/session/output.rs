@@ -163,6 +163,7 @@ impl Stream<'_, '_> {
             Error::new(8624, format!("The rows do not fit their own columns: {cause}."))
         })?;
         self.start();
+        self.single_rows_left = 0;
         self.output.send(Event::Rows(batch));
         self.output.check()
     }

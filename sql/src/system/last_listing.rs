@@ -1,7 +1,8 @@
 //! The listing that a session made last, which serves its next statements too.
 //!
-//! Invariant: a listing follows from its caller and its catalogs alone. A catalog that is held
-//! never changes, so the same address means the same catalog.
+//! Invariant: a listing follows from its caller and its catalogs, but for the dates of objects
+//! that are not yet committed. A catalog that is held never changes, so the same address means the
+//! same catalog.
 
 use std::cell::RefCell;
 use std::sync::Arc;

@@ -127,6 +127,7 @@ fn a_sink_that_takes_values_gets_what_batches_would_hold() {
         fn send(&mut self, event: Event<'_>) -> io::Result<()> {
             match event {
                 Event::Row(row) => {
+                    assert!(self.1.batches.is_empty(), "only the first rows come as values");
                     self.0.push(row.iter().cloned().map(Value::into_owned).collect())
                 }
                 Event::Rows(batch) => self.1.batches.push(batch),
@@ -153,6 +154,10 @@ fn a_sink_that_takes_values_gets_what_batches_would_hold() {
     let rows = [sink.0, sink.1.rows().unwrap()].concat();
     assert_eq!(rows, session.query(sql, ()).unwrap().rows().unwrap());
 
+    // A whole page of rows, and then a few.
+    let fill = "WITH n (i) AS (SELECT 20 UNION ALL SELECT i + 1 FROM n WHERE i < 4098)
+        INSERT t (id) SELECT i FROM n OPTION (MAXRECURSION 0)";
+    session.execute(fill, ()).unwrap();
     for sql in ["SELECT * FROM t", "SELECT name, id, name, born, photo FROM t WHERE id = 3"] {
         let mut sink = Both::default();
         session.run(sql, &mut sink).unwrap();
