@@ -56,8 +56,23 @@ impl Type {
         }
     }
 
-    /// [`decode`](Self::decode) in place, since moving a value that has just been written stalls
-    /// the processor.
+    /// [`decode`](Self::decode) into `place`, since moving a value that has just been written stalls
+    /// the processor. The cell must have this type's width.
+    #[inline]
+    pub fn decode_in_place<'a>(
+        self,
+        cell: &'a [u8],
+        place: &mut Value<'a>,
+    ) -> Result<(), ValueError> {
+        match self {
+            Self::BigInt | Self::Int | Self::SmallInt => *place = Value::Int(integer(cell) as i64),
+            _ if self.kind() == Kind::Text => *place = text(cell)?.into(),
+            _ => *place = self.decode(cell)?,
+        }
+        Ok(())
+    }
+
+    /// [`decode_in_place`](Self::decode_in_place) for an owned value, whose memory is used again.
     #[inline]
     pub(super) fn decode_into(
         self,

@@ -11,7 +11,6 @@ mod data_type;
 mod decimal;
 mod error;
 mod folding;
-mod in_place;
 mod into_values;
 mod key;
 mod room;
