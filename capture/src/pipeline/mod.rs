@@ -216,10 +216,10 @@ impl Pipeline {
         self.write_files(|| self.archive.take().confirm(&self.log))
     }
 
-    /// Before closing: captures everything, and stores it unless the next opening will capture it
-    /// again in less time than that takes.
+    /// Before closing: captures everything, and stores it unless the whole log is so brief that the
+    /// next opening will capture it again in less time than that takes.
     pub(crate) fn save_at_close(&self) -> Result<()> {
-        self.save_if(Scanner::is_worth_saving)
+        self.save_if(|scanner| !self.log.is_brief() || scanner.needs_saving())
     }
 
     fn save_if(&self, is_due: impl FnOnce(&Scanner) -> bool) -> Result<()> {

@@ -21,10 +21,6 @@ use crate::catalog::LaneId;
 use crate::error::{Error, Result};
 use crate::history::CommitPage;
 
-/// With less log than this to capture again, closing stores nothing, so a brief opening that
-/// commits makes no file and no sync besides the log's.
-const SAVE_AT_CLOSE_BYTES: u64 = 32 << 10;
-
 /// What the scanner borrows for one turn.
 pub(super) struct Context<'a> {
     pub(super) engine: &'a Engine,
@@ -165,11 +161,10 @@ impl Scanner {
             .map_or_else(Vec::new, |lane| lane.sessions.report())
     }
 
-    /// Whether closing should store what is unsaved. A stopped lane would not catch up by itself.
-    pub(super) fn is_worth_saving(&self) -> bool {
-        self.unsaved.frees_space
-            || self.unsaved.log_bytes > SAVE_AT_CLOSE_BYTES
-            || self.lanes.iter().any(|lane| lane.state().stopped_at.is_some())
+    /// Whether the next opening, left to capture the log again, would fall short of this one: in
+    /// the space that is freed, or in a stopped lane, which does not catch up by itself.
+    pub(super) fn needs_saving(&self) -> bool {
+        self.unsaved.frees_space || self.lanes.iter().any(|lane| lane.state().stopped_at.is_some())
     }
 
     /// Seals every tail, so that the sealed pages are exactly what the cursors have passed.

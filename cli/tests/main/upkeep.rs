@@ -7,13 +7,15 @@ const IMPORT: &str = "printf 'id,v\\n1,a\\n2,b\\n' > t.csv; rowtide import s t t
 #[test]
 fn damage_is_named_and_a_salvage_says_what_it_gave_up() {
     let shell = Shell::new();
-    shell.ok(&format!("{IMPORT}; rowtide verify s"));
+    // With the job stopped, closing stores even these few changes. The log has them too.
+    let stop = "rowtide sql s -c 'EXEC sys.sp_cdc_stop_job'";
+    shell.ok(&format!("{IMPORT}; {stop}; rowtide verify s; rm s/changes/*.changes"));
+    shell.fails("rowtide verify s", 1, ".changes");
     shell.fails("rowtide salvage s", 0, "no change was given up");
     assert_eq!(shell.ok("rowtide verify s; rowtide changes s t").lines().count(), 3);
 
     // That salvage ended with a flush, so the log no longer has the changes.
     shell.ok("rm s/changes/*.changes");
-    shell.fails("rowtide verify s", 1, ".changes");
     shell.fails("rowtide salvage s", 0, "main.dbo_t gave up its changes up to 0x");
     assert_eq!(shell.ok("rowtide verify s && rowtide changes s t").lines().count(), 1);
 }

@@ -265,20 +265,23 @@ impl SealedFile {
     }
 
     fn check_page(&self, page: usize) -> Result<()> {
-        self.kind.check_header(&self.mapping, &self.path)?;
+        let (bits, bit) = (&self.checked[page / 64], 1 << (page % 64));
+        // The header says how every page is to be read.
+        (self.kind.check_header(&self.mapping, &self.path))
+            .and_then(|()| self.compare_checksum(page))
+            .inspect(|()| _ = bits.fetch_or(bit, Ordering::Relaxed))
+            .inspect_err(|_| _ = bits.fetch_and(!bit, Ordering::Relaxed))
+    }
+
+    fn compare_checksum(&self, page: usize) -> Result<()> {
         let (contents, checksums) = self.mapping.split_at(self.footer.end);
         let start = page * PAGE_BYTES;
         let actual =
             page_checksum(&contents[start..contents.len().min(start + PAGE_BYTES)], self.id, page);
-        if Fields(&checksums[page * 8..]).u64() != Some(actual) {
-            self.checked[page / 64].fetch_and(!(1 << (page % 64)), Ordering::Relaxed);
-            return Err(Error::corrupt(
-                &self.path,
-                format_args!("the page at byte {start} fails its checksum"),
-            ));
+        if Fields(&checksums[page * 8..]).u64() == Some(actual) {
+            return Ok(());
         }
-        self.checked[page / 64].fetch_or(1 << (page % 64), Ordering::Relaxed);
-        Ok(())
+        Err(Error::corrupt(&self.path, format_args!("the page at byte {start} fails its checksum")))
     }
 }
 

@@ -43,6 +43,9 @@ use crate::error::Result;
 use crate::lsn::Lsn;
 use crate::watermark::Watermark;
 
+/// An opening reads so much log again in less time than closing would take to write it to files.
+pub(crate) const BRIEF_BYTES: u64 = 32 << 10;
+
 /// A byte's address in the log, counted across all its files from the store's creation.
 #[derive(
     Clone,
@@ -128,6 +131,11 @@ impl Log {
     /// The start of the oldest commit that is kept.
     pub fn start(&self) -> LogPosition {
         self.0.files.start()
+    }
+
+    /// Whether so little is kept that closing may leave what derives from it to the next opening.
+    pub fn is_brief(&self) -> bool {
+        self.durable().position.bytes_since(self.start()) <= BRIEF_BYTES
     }
 
     /// The directory of the log's files.

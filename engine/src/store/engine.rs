@@ -17,15 +17,12 @@ use crate::catalog::Catalog;
 use crate::env::Directory;
 use crate::error::{Error, Result};
 use crate::limits::MIN_MEMORY_BUDGET_BYTES;
-use crate::log::Log;
+use crate::log::{BRIEF_BYTES, Log};
 use crate::lsn::Lsn;
 use crate::memory::{QueryMemory, Reservation};
 use crate::options::{Access, Options};
 use crate::tx::{DdlGuard, Isolation, RowRules, Snapshot, Spill, Transaction};
 use crate::types::DateTime;
-
-/// With less log than this to replay, closing skips the flush, so brief openings make no tiny files.
-const FLUSH_AT_CLOSE_BYTES: u64 = 32 << 10;
 
 /// An open store. Clones share it; it closes when the last clone and transaction is dropped.
 #[derive(Clone)]
@@ -275,7 +272,7 @@ impl Writing<'_> {
             sequencer.head.stamp.lsn
         };
         let drained = self.wait_durable(last);
-        self.attempt(|| self.flush_beyond(FLUSH_AT_CLOSE_BYTES));
+        self.attempt(|| self.flush_beyond(BRIEF_BYTES));
         writer.maintenance.stop();
         if let Some(mut log) = writer.log.lock().take() {
             self.attempt(|| {

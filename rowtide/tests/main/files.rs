@@ -38,6 +38,16 @@ fn closing_leaves_a_few_changes_to_the_log_and_stores_more() {
 }
 
 #[test]
+fn closing_lets_a_long_log_go_though_little_of_it_is_unsaved() {
+    let mut shop = Shop::new();
+    shop.store.write(|tx| tx.insert(&shop.table, (0, "x".repeat(200_000)))).unwrap();
+    shop.store.cdc().flush().unwrap();
+    shop.insert(1);
+    shop.close_and_open();
+    assert!(shop.bytes_in("log") < 1000, "{:?}", shop.files("log"));
+}
+
+#[test]
 fn many_openings_leave_few_files() {
     let mut shop = Shop::new();
     for id in 0..150 {
