@@ -19,6 +19,7 @@
 //! ```
 
 pub mod env;
+pub mod held;
 pub mod limits;
 pub mod log;
 pub mod sync;

@@ -236,3 +236,9 @@ impl From<EngineError> for ImportError {
 pub(super) fn excerpt(text: &str) -> String {
     crate::printable(&text[..text.floor_char_boundary(60)]).into_owned()
 }
+
+impl From<rowtide::held::NoRoom> for ImportError {
+    fn from(error: rowtide::held::NoRoom) -> Self {
+        Self::Scratch(error.0)
+    }
+}

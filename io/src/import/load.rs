@@ -78,7 +78,8 @@ fn write(
     let mut lookout = target.table.as_ref().map(|old| Lookout::new(store.snapshot(), old));
     let counts =
         tx.statement(&table, StatementOptions { identity, ..Default::default() }, |statement| {
-            let mut reconciler = (options.mode == Mode::Sync).then(|| Reconciler::new(&table));
+            let mut reconciler = (options.mode == Mode::Sync)
+                .then(|| Reconciler::new(&table, store.engine().reserve_memory()));
             read_ahead(source, plan, |chunk| {
                 write_chunk(statement, chunk, options.mode)?;
                 lookout

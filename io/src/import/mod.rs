@@ -11,7 +11,6 @@
 mod chunks;
 mod error;
 mod infer;
-mod key_sorter;
 mod load;
 mod lookalike;
 mod memory;

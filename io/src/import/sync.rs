@@ -2,38 +2,42 @@
 //!
 //! The file's keys are sorted into the table's own order, so one pass over both finds the difference.
 
+use std::iter::Peekable;
+
+use rowtide::held::{Record, Sorter};
 use rowtide::types::{Collation, Type, ValueError};
-use rowtide::{Counts, Scan, Statement, Table};
+use rowtide::{Counts, Reservation, Scan, Statement, Table};
 
 use super::chunks::Chunk;
-use super::error::{Fault, ImportError, Result};
-use super::key_sorter::KeySorter;
+use super::error::{Fault, ImportError, Place, Result};
 use super::options::DeleteLimit;
 use super::plan::key_positions;
 
 /// Without a limit of its own, a sync may delete this many rows, or this share of the table.
 const HARMLESS_ROWS: u64 = 100;
 const HARMLESS_PERCENT: u64 = 10;
-/// The memory for the file's keys; more of them go to a temporary file.
-const SORT_BYTES: usize = 32 << 20;
 const PAGE_ROWS: usize = 4096;
 
 pub(super) struct Reconciler<'a> {
     table: &'a Table,
     /// The position, type and collation of each column of the key.
     parts: Vec<(usize, Type, Collation)>,
-    keys: KeySorter,
+    /// Each of the file's keys, with the number of its place.
+    keys: Sorter,
+    /// Whether places are lines or rows.
+    place: fn(u64) -> Place,
 }
 
 impl<'a> Reconciler<'a> {
-    pub(super) fn new(table: &'a Table) -> Self {
+    pub(super) fn new(table: &'a Table, memory: Reservation) -> Self {
         let part = |position: usize| {
             (position, table.columns()[position].ty, table.columns()[position].collation)
         };
         Self {
             table,
             parts: key_positions(table).map(part).collect(),
-            keys: KeySorter::new(SORT_BYTES),
+            keys: Sorter::new(memory),
+            place: Place::Line,
         }
     }
 
@@ -53,13 +57,19 @@ impl<'a> Reconciler<'a> {
                     Ok::<_, ValueError>(())
                 });
             encoded.map_err(|error| Fault::from(error).at(place))?;
-            self.keys.push(&key, place)?;
+            let number;
+            (self.place, number) = match place {
+                Place::Line(number) => (Place::Line as fn(u64) -> Place, number),
+                Place::Row(number) => (Place::Row as _, number),
+            };
+            self.keys.push(Record::new(&key, &number.to_le_bytes()))?;
         }
         Ok(())
     }
 
     pub(super) fn delete_others(self, statement: &mut Statement<'_>) -> Result<()> {
-        let (mut kept, mut key) = (self.keys.finish()?, Vec::new());
+        let (sorted, mut key) = (self.keys.finish()?, Vec::new());
+        let mut kept = Distinct { records: sorted.iter().peekable(), place: self.place };
         let mut cursor = statement.snapshot().cursor(self.table, Scan::all())?;
         while let Some(rows) = statement.snapshot().fetch(&mut cursor, PAGE_ROWS)? {
             for row in rows.iter() {
@@ -84,6 +94,31 @@ impl<'a> Reconciler<'a> {
             kept.advance()?;
         }
         Ok(())
+    }
+}
+
+/// Sorted keys, of which none may come twice.
+struct Distinct<I: Iterator> {
+    records: Peekable<I>,
+    place: fn(u64) -> Place,
+}
+
+impl<'a, I: Iterator<Item = Record<'a>>> Distinct<I> {
+    fn current(&mut self) -> Option<&'a [u8]> {
+        self.records.peek().map(|record| record.key)
+    }
+
+    /// Moves to the next key, and refuses it if it is the same.
+    fn advance(&mut self) -> Result<()> {
+        let place = |record: Record<'_>| {
+            (self.place)(record.row.first_chunk().copied().map_or(0, u64::from_le_bytes))
+        };
+        match (self.records.next(), self.records.peek()) {
+            (Some(first), Some(&next)) if first.key == next.key => {
+                Err(Fault::RepeatedKey { first: place(first) }.at(place(next)))
+            }
+            _ => Ok(()),
+        }
     }
 }
 

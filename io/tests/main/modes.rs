@@ -1,6 +1,6 @@
 //! Insert, upsert and sync.
 
-use rowtide::{ColumnDef, TableDef, Type};
+use rowtide::{ColumnDef, Options, Store, TableDef, Type};
 use rowtide_io::{DeleteLimit, ImportOptions, Mode, Note};
 
 use crate::support::{Fixture, keyed, plain, with};
@@ -114,4 +114,16 @@ fn an_identity_is_taken_from_the_file_or_else_generated() {
     fixture.import("7,a\n", &with(|dialect| dialect.no_header = true));
     fixture.import("v\nb\n", &plain());
     assert_eq!(fixture.csv(), "id,v\n7,a\n8,b\n");
+}
+
+#[test]
+fn a_sync_whose_keys_outgrow_the_budget_finds_what_is_gone_and_what_is_repeated() {
+    let options = Options { memory_budget_bytes: 256 << 10, ..Options::in_memory() };
+    let fixture = Fixture(Store::open_with("store", options).unwrap());
+    fixture.import(numbered(0..9000), &keyed(Mode::Insert));
+    let scattered = (0..9000).map(|id| id * 7 % 9000).filter(|id| id % 1000 != 1);
+    let file = scattered.fold("id\n".to_owned(), |file, id| file + &format!("{id}\n"));
+    let sync = ImportOptions { mode: Mode::Sync, ..plain() };
+    fixture.refuses(file.clone() + "14\n", &sync, &["line 8993", "also that of line 4"]);
+    assert_eq!(fixture.import(file, &sync), [0, 0, 9, 8991]);
 }

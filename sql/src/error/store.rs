@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use rowtide::cdc::{self, JobKind, JobSetting};
+use rowtide::held::NoRoom;
 use rowtide::types::{Kind, Type, ValueError};
 use rowtide::{DefinitionError, EngineError, Generated, IndexKind, QueryError};
 
@@ -46,6 +47,16 @@ pub(crate) fn value_error_number(cause: &ValueError) -> u32 {
         ValueError::InvalidBytes { .. } => 824,
         ValueError::InvalidType { .. } => 2717,
         ValueError::UnknownType { .. } => 2715,
+    }
+}
+
+impl From<NoRoom> for Error {
+    fn from(NoRoom(cause): NoRoom) -> Self {
+        let text = format!(
+            "The statement's rows exceed the memory budget, and a temporary file cannot take them: \
+             {cause}. Make room in the temporary directory, or raise the budget."
+        );
+        Self::new(1105, text).with_severity(17)
     }
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use rowtide::types::{RowView, Value};
 
 use super::Direction;
-use super::held::{Values, append_sort_key, append_value};
+use super::held_row::{Values, append_sort_key, append_value};
 use crate::Result;
 use crate::plan::{Copied, Key, Shadow, Slot};
 use crate::scalar::append_key;

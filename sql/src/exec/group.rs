@@ -3,9 +3,10 @@
 //! Groups are hashed while memory lasts, and come in the order of their first rows. The rows of any
 //! further groups are sorted, and then totalled one group at a time.
 
+use rowtide::held::{KeySet, Numbered, Record, Sorter};
+
 use super::columnar;
 use super::frame::{Frame, bytes_of};
-use super::held::{KeySet, Numbered, Record, Sorter};
 use super::run::{Consumer, Flow, Run};
 use crate::Result;
 use crate::plan::{Aggregation, Key, Node, Slot};

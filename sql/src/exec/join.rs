@@ -4,8 +4,10 @@ use std::rc::Rc;
 
 use arrow_buffer::BooleanBufferBuilder;
 
+use rowtide::held::{Index, IndexBuilder, Record, Sorter, same_bytes};
+
 use super::frame::Frame;
-use super::held::{Index, IndexBuilder, Record, Sorter, append_value, same_bytes};
+use super::held_row::append_value;
 use super::run::{Consumer, Flow, Run, finished};
 use super::subquery::{KEY_BYTES, Memo, exact_key};
 use crate::Result;
@@ -140,7 +142,7 @@ impl Run<'_> {
             place += 1;
             Ok(rows.push(&key, &row)?)
         }))?;
-        rows.finish()
+        Ok(rows.finish()?)
     }
 
     /// Sets `key` from one side of each equality. Gives `false` at a NULL, which equals nothing, and

@@ -12,7 +12,7 @@ mod external;
 mod frame;
 mod group;
 mod heading;
-mod held;
+mod held_row;
 mod host;
 mod join;
 mod operators;

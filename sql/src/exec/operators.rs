@@ -1,7 +1,8 @@
 //! Runs an operator: the simple ones here, the others in files of their own.
 
+use rowtide::held::{KeySet, Stack};
+
 use super::frame::Frame;
-use super::held::{KeySet, Stack};
 use super::run::{Consumer, Flow, Halt, Run, finished};
 use crate::plan::{Assign, Key, Member, Node, Recursion, Shadow, Slot, Step};
 use crate::stack::deeper;

@@ -9,7 +9,7 @@ use std::ops::Bound;
 use rowtide::types::{Collation, Kind, Truncation, Type, Value, cast};
 
 use super::frame::Frame;
-use super::held::Values;
+use super::held_row::Values;
 use super::run::Run;
 use crate::Result;
 use crate::plan::{KeyPart, Probe, WILDCARDS};

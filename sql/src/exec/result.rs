@@ -1,13 +1,14 @@
 //! The way of a result's rows to the session.
 
 use arrow_array::RecordBatch;
+use rowtide::held::{Buffer, Records};
 use rowtide::types::Value;
 use rowtide::types::arrow::ColumnReader;
 use rowtide::{Input, Reservation, RowRef, Rows};
 use smallvec::SmallVec;
 
 use super::frame::{Frame, recycle};
-use super::held::{Buffer, Records, Values, append_value};
+use super::held_row::{Values, append_value};
 use super::run::{Halt, Run, finished};
 use crate::Result;
 use crate::plan::Select;
@@ -80,11 +81,11 @@ impl Holder {
         for value in row {
             append_value(&value?, &mut self.spare);
         }
-        self.rows.push_row(&self.spare)
+        Ok(self.rows.push_row(&self.spare)?)
     }
 
     pub(crate) fn finish(self) -> Result<HeldRows> {
-        self.rows.finish().map(HeldRows)
+        Ok(HeldRows(self.rows.finish()?))
     }
 }
 

@@ -1,9 +1,9 @@
 //! `ORDER BY`, `TOP` and `OFFSET`.
 
+use rowtide::held::{Record, Sorter};
 use rowtide::types::Value;
 
 use super::frame::Frame;
-use super::held::{Record, Sorter};
 use super::run::{Consumer, Flow, Halt, Run, finished};
 use crate::plan::{Count, Expr, Limit, Node, Sort, Step};
 use crate::{Error, Result};

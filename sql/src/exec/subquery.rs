@@ -4,11 +4,12 @@
 use std::rc::Rc;
 
 use rowtide::Reservation;
+use rowtide::held::{Index, KeySet, Numbered, same_bytes};
 use rowtide::types::{Collation, Value};
 
 use super::eval::compare;
 use super::frame::{Frame, overwrite};
-use super::held::{Index, KeySet, Numbered, Values, append_value, same_bytes};
+use super::held_row::{Values, append_value};
 use super::run::{Consumer, Halt, Run, finished};
 use crate::plan::{Slot, Subquery};
 use crate::scalar::{append_key, order};

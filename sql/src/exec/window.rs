@@ -4,11 +4,12 @@ use std::mem::{replace, swap};
 use std::ops::Range;
 
 use rowtide::Reservation;
+use rowtide::held::{Buffer, Record, Records, same_bytes};
 use rowtide::types::Value;
 
 use super::Direction;
 use super::frame::Frame;
-use super::held::{Buffer, Record, Records, Values, append_value, same_bytes};
+use super::held_row::{Values, append_value};
 use super::run::{Consumer, Flow, Run};
 use crate::plan::{Node, Slot, Window, WindowFunction};
 use crate::scalar::{Accumulator, Aggregate};
@@ -253,7 +254,7 @@ impl Partition<'_, '_> {
             append_value(&accumulator.value()?, &mut bytes);
             totals.push_row(&bytes)?;
         }
-        totals.finish()
+        Ok(totals.finish()?)
     }
 
     fn add(&self, accumulator: &mut Accumulator, row: usize) -> Result<()> {

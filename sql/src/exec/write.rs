@@ -7,12 +7,12 @@
 use std::cell::RefCell;
 use std::mem::take;
 
+use rowtide::held::{Buffer, KeySet, Record, Records};
 use rowtide::types::Type;
 use rowtide::{Rules, Split, StatementOptions, Table, Transaction};
 
 use super::change::{Writer, Written};
 use super::frame::Frame;
-use super::held::{Buffer, KeySet, Record, Records};
 use super::run::{Halt, Reader, Run, Setting, finished};
 use super::sort::part_of;
 use super::{Access, HeldRows, Holder, Home, Outcome, Storage, Work, readers};
@@ -177,7 +177,7 @@ impl Run<'_> {
         let (mut rows, mut row) = (Buffer::new(self.memory()), Vec::new());
         // A `MERGE` has at most five changes.
         self.decide(write, limit, frame, |change, frame| {
-            rows.push(Record::new(&[change as u8], frame.save(saved, &mut row)))
+            Ok(rows.push(Record::new(&[change as u8], frame.save(saved, &mut row)))?)
         })?;
         let rows = rows.finish()?;
         let count = match &write.top {

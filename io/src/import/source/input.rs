@@ -133,6 +133,6 @@ impl Input {
 }
 
 /// A file that disappears when it is closed.
-pub(in crate::import) fn scratch_file() -> Result<File> {
+fn scratch_file() -> Result<File> {
     tempfile::tempfile().map_err(ImportError::Scratch)
 }

@@ -13,7 +13,6 @@ use std::ops::ControlFlow;
 
 pub(super) use columnar::Columnar;
 pub use input::Input;
-pub(super) use input::scratch_file;
 pub(super) use record::{Field, Form, Visitor};
 
 use super::error::{ImportError, Result};

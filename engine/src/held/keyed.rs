@@ -3,14 +3,14 @@
 //! A run of them is in the order of the keys' hashes. Those are spread evenly, so a key's place can
 //! be worked out nearly, from a few landmarks.
 
+use crate::Reservation;
 use hashbrown::HashTable;
-use rowtide::Reservation;
 
+use super::Result;
 use super::batch::{Batch, Entry, Record, lead};
 use super::buffer::Records;
-use super::row::same_bytes;
+use super::bytes::same_bytes;
 use super::sorter::{Runs, Sorter};
-use crate::Result;
 
 /// A look-up asks every run, so they are merged early.
 const FAN_IN: usize = 4;
@@ -70,22 +70,25 @@ fn matching<'a>(run: &'a Records, wanted: Record<'_>) -> impl Iterator<Item = (u
 }
 
 /// The rows of an [`Index`] that are being added.
-pub(crate) struct IndexBuilder(Sorter);
+pub struct IndexBuilder(Sorter);
 
 /// Any number of rows under each key.
-pub(crate) struct Index(Records);
+pub struct Index(Records);
 
 impl IndexBuilder {
-    pub(crate) fn new(memory: Reservation) -> Self {
+    /// An empty one.
+    pub fn new(memory: Reservation) -> Self {
         Self(Sorter::new(memory))
     }
 
+    /// Adds a row under a key.
     #[inline]
-    pub(crate) fn push(&mut self, key: &[u8], row: &[u8]) -> Result<()> {
+    pub fn push(&mut self, key: &[u8], row: &[u8]) -> Result<()> {
         self.0.push(Record::hashed(key, row))
     }
 
-    pub(crate) fn finish(self) -> Result<Index> {
+    /// Ends the adding.
+    pub fn finish(self) -> Result<Index> {
         let memory = self.0.memory.another();
         let mut sorted = self.0.finish()?;
         Ok(Index(match sorted.runs.len() {
@@ -96,54 +99,60 @@ impl IndexBuilder {
 }
 
 impl Index {
-    pub(crate) fn len(&self) -> usize {
+    /// How many rows it has.
+    pub fn len(&self) -> usize {
         self.0.len()
     }
 
     /// The rows of a key as they came, each with its place among all the [`rows`](Self::rows).
     #[inline]
-    pub(crate) fn get<'a>(&'a self, key: &[u8]) -> impl Iterator<Item = (usize, &'a [u8])> {
+    pub fn get<'a>(&'a self, key: &[u8]) -> impl Iterator<Item = (usize, &'a [u8])> {
         matching(&self.0, Record::hashed(key, &[]))
     }
 
-    pub(crate) fn rows(&self) -> impl Iterator<Item = &[u8]> {
+    /// All its rows, with those of each key together.
+    pub fn rows(&self) -> impl Iterator<Item = &[u8]> {
         self.0.rows()
     }
 }
 
 /// Distinct keys, each with a row, numbered as they came. Its owner keeps it within the budget.
 #[derive(Default)]
-pub(crate) struct Numbered {
+pub struct Numbered {
     batch: Batch,
     numbers: HashTable<usize>,
 }
 
 impl Numbered {
-    pub(crate) fn len(&self) -> usize {
+    /// How many keys it has.
+    pub fn len(&self) -> usize {
         self.numbers.len()
     }
 
     /// Counts the table thrice, as it is beside one of twice its size while it grows.
     #[inline]
-    pub(crate) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.batch.bytes() + 3 * self.numbers.allocation_size()
     }
 
+    /// The number of a key, if it has it.
     #[inline]
-    pub(crate) fn find(&self, key: &[u8]) -> Option<usize> {
+    pub fn find(&self, key: &[u8]) -> Option<usize> {
         self.number_of(Record::hashed(key, &[]))
     }
 
     /// Adds a key that it lacks, and gives its number.
-    pub(crate) fn add(&mut self, key: &[u8], row: &[u8]) -> usize {
+    pub fn add(&mut self, key: &[u8], row: &[u8]) -> usize {
         self.add_record(Record::hashed(key, row))
     }
 
-    pub(crate) fn row(&self, number: usize) -> &[u8] {
+    /// The row of the key with this number.
+    pub fn row(&self, number: usize) -> &[u8] {
         self.batch.get(number).row
     }
 
-    pub(crate) fn clear(&mut self) {
+    /// Empties it, and keeps its memory.
+    pub fn clear(&mut self) {
         self.batch.clear();
         self.numbers.clear();
     }
@@ -165,25 +174,27 @@ impl Numbered {
 }
 
 /// Distinct keys, each with the row that it first came with. It can be asked while it grows.
-pub(crate) struct KeySet {
+pub struct KeySet {
     recent: Numbered,
     memory: Reservation,
     earlier: Runs,
 }
 
 impl KeySet {
-    pub(crate) fn new(memory: Reservation) -> Self {
+    /// An empty one.
+    pub fn new(memory: Reservation) -> Self {
         Self { recent: Numbered::default(), memory, earlier: Runs::default() }
     }
 
+    /// The row of a key, if it has it.
     #[inline]
-    pub(crate) fn get(&self, key: &[u8]) -> Option<&[u8]> {
+    pub fn get(&self, key: &[u8]) -> Option<&[u8]> {
         self.row_of(Record::hashed(key, &[]))
     }
 
     /// Adds a key unless it has it, and says whether it was new.
     #[inline]
-    pub(crate) fn insert(&mut self, key: &[u8], row: &[u8]) -> Result<bool> {
+    pub fn insert(&mut self, key: &[u8], row: &[u8]) -> Result<bool> {
         let record = Record::hashed(key, row);
         if self.row_of(record).is_some() {
             return Ok(false);
@@ -197,13 +208,14 @@ impl KeySet {
     }
 
     /// All the rows, if they are in memory and there is room for `bytes_each` more beside each.
-    pub(crate) fn few_rows(&self, bytes_each: usize) -> Option<impl Iterator<Item = &[u8]>> {
+    pub fn few_rows(&self, bytes_each: usize) -> Option<impl Iterator<Item = &[u8]>> {
         let has_room = self.memory.another().fits(self.recent.len() * bytes_each);
         (has_room && self.earlier.runs.is_empty())
             .then(|| self.recent.batch.iter().map(|record| record.row))
     }
 
-    pub(crate) fn clear(&mut self) {
+    /// Empties it.
+    pub fn clear(&mut self) {
         self.recent.clear();
         self.earlier = Runs::default();
     }

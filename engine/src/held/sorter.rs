@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::binary_heap::{BinaryHeap, PeekMut};
 
-use rowtide::Reservation;
+use crate::Reservation;
 
+use super::Result;
 use super::batch::{Batch, Record};
 use super::buffer::Records;
-use crate::Result;
 
 /// So many runs of one size are merged while records still come, which bounds the mappings held.
 const FAN_IN: usize = 64;
@@ -17,7 +17,7 @@ const SPARE_RECORDS: usize = 4096;
 
 /// Sorted runs, oldest first.
 #[derive(Default)]
-pub(crate) struct Runs {
+pub struct Runs {
     pub(super) runs: Vec<Records>,
     /// How many merges the records of each run have been through.
     levels: Vec<u32>,
@@ -48,7 +48,7 @@ impl Runs {
     }
 
     /// All their records, in order.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = Record<'_>> {
+    pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
         merged(&self.runs)
     }
 }
@@ -72,7 +72,7 @@ fn merged(runs: &[Records]) -> impl Iterator<Item = Record<'_>> {
 }
 
 /// Records that are being added.
-pub(crate) struct Sorter {
+pub struct Sorter {
     batch: Batch,
     pub(super) memory: Reservation,
     runs: Runs,
@@ -83,22 +83,25 @@ pub(crate) struct Sorter {
 }
 
 impl Sorter {
-    pub(crate) fn new(memory: Reservation) -> Self {
+    /// One that gives back every record.
+    pub fn new(memory: Reservation) -> Self {
         Self::of_first(usize::MAX, memory)
     }
 
-    pub(crate) fn of_first(wanted: usize, memory: Reservation) -> Self {
+    /// One that may leave out all but the first `wanted`.
+    pub fn of_first(wanted: usize, memory: Reservation) -> Self {
         Self { batch: Batch::default(), memory, runs: Runs::default(), wanted, cutoff: None }
     }
 
     /// Whether a record with this key could be among those wanted.
     #[inline]
-    pub(crate) fn wants(&self, key: &[u8]) -> bool {
+    pub fn wants(&self, key: &[u8]) -> bool {
         self.cutoff.as_ref().is_none_or(|cutoff| key < &cutoff[..])
     }
 
+    /// Adds a record.
     #[inline]
-    pub(crate) fn push(&mut self, record: Record<'_>) -> Result<()> {
+    pub fn push(&mut self, record: Record<'_>) -> Result<()> {
         self.batch.push(record);
         let fits = self.memory.fits(self.batch.bytes());
         if self.batch.len() / 2 >= self.wanted.max(if fits { SPARE_RECORDS } else { 1 }) {
@@ -110,7 +113,7 @@ impl Sorter {
     }
 
     /// If any run is in a file, all are, and the memory is free for whoever reads them.
-    pub(crate) fn finish(mut self) -> Result<Runs> {
+    pub fn finish(mut self) -> Result<Runs> {
         if self.runs.runs.is_empty() {
             self.batch.sort();
             let runs = vec![Records::in_memory(self.batch, self.memory)];

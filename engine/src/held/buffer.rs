@@ -3,18 +3,18 @@
 use std::io;
 use std::sync::OnceLock;
 
-use rowtide::Reservation;
-use rowtide::env::{Mapping, ScratchFile};
+use crate::Reservation;
+use crate::env::{Mapping, ScratchFile};
 
 use super::batch::{Batch, Entry, Record};
 use super::keyed::Landmarks;
-use crate::{Error, Result};
+use super::{NoRoom, Result};
 
 /// What a buffer that has moved to files gathers for one write.
 const WRITE_BYTES: usize = 256 << 10;
 
 /// Records that are being added.
-pub(crate) struct Buffer {
+pub struct Buffer {
     batch: Batch,
     memory: Reservation,
     files: Option<Files>,
@@ -28,7 +28,7 @@ struct Files {
 
 /// Records that can be read, in any order.
 #[derive(Debug)]
-pub(crate) struct Records {
+pub struct Records {
     entries: Mapping,
     records: Mapping,
     memory: Reservation,
@@ -37,34 +37,37 @@ pub(crate) struct Records {
 }
 
 impl Buffer {
-    pub(crate) fn new(memory: Reservation) -> Self {
+    /// An empty one.
+    pub fn new(memory: Reservation) -> Self {
         Self { batch: Batch::default(), memory, files: None }
     }
 
+    /// Adds a record.
     #[inline]
-    pub(crate) fn push(&mut self, record: Record<'_>) -> Result<()> {
+    pub fn push(&mut self, record: Record<'_>) -> Result<()> {
         self.batch.push(record);
         match self.files {
             None if self.memory.fits(self.batch.bytes()) => Ok(()),
             Some(_) if self.batch.bytes() < WRITE_BYTES => Ok(()),
-            _ => self.write().map_err(no_room),
+            _ => self.write().map_err(NoRoom),
         }
     }
 
+    /// Adds a record that has no key.
     #[inline]
-    pub(crate) fn push_row(&mut self, row: &[u8]) -> Result<()> {
+    pub fn push_row(&mut self, row: &[u8]) -> Result<()> {
         self.push(Record::new(&[], row))
     }
 
-    pub(crate) fn finish(mut self) -> Result<Records> {
+    /// Ends the adding.
+    pub fn finish(mut self) -> Result<Records> {
         if self.files.is_some() {
-            self.write().map_err(no_room)?;
+            self.write().map_err(NoRoom)?;
         }
         let Some(Files { entries, records, .. }) = self.files else {
             return Ok(Records::in_memory(self.batch, self.memory));
         };
-        let [entries, records] =
-            [entries, records].map(|file| file.into_mapping().map_err(no_room));
+        let [entries, records] = [entries, records].map(|file| file.into_mapping().map_err(NoRoom));
         Ok(Records::new(entries?, records?, self.memory))
     }
 
@@ -106,7 +109,7 @@ impl Records {
         memory: &Reservation,
     ) -> Result<Self> {
         let mut buffer = Buffer::new(memory.another());
-        buffer.write().map_err(no_room)?;
+        buffer.write().map_err(NoRoom)?;
         records.try_for_each(|record| buffer.push(record))?;
         buffer.finish()
     }
@@ -116,22 +119,25 @@ impl Records {
         self.entries.as_chunks().0
     }
 
+    /// How many there are.
     #[inline]
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.entries().len()
     }
 
+    /// The record that has `number` before it.
     #[inline]
-    pub(crate) fn get(&self, number: usize) -> Record<'_> {
+    pub fn get(&self, number: usize) -> Record<'_> {
         Record::at(&self.entries()[number], &self.records)
     }
 
-    pub(crate) fn rows(&self) -> impl Iterator<Item = &[u8]> {
+    /// Their rows, in order.
+    pub fn rows(&self) -> impl Iterator<Item = &[u8]> {
         (0..self.len()).map(|number| self.get(number).row)
     }
 
     /// An empty buffer, with their memory.
-    pub(crate) fn into_buffer(self) -> Buffer {
+    pub fn into_buffer(self) -> Buffer {
         let mut buffer = Buffer::new(self.memory);
         if let (Mapping::Copied(entries), Mapping::Copied(records)) = (self.entries, self.records) {
             buffer.batch = Batch { entries, records };
@@ -142,7 +148,7 @@ impl Records {
 }
 
 /// Rows of which the last to come is the first to go.
-pub(crate) struct Stack {
+pub struct Stack {
     top: Batch,
     memory: Reservation,
     /// What was written out, each part with how many of its rows are left, which is at least one.
@@ -150,11 +156,13 @@ pub(crate) struct Stack {
 }
 
 impl Stack {
-    pub(crate) fn new(memory: Reservation) -> Self {
+    /// An empty one.
+    pub fn new(memory: Reservation) -> Self {
         Self { top: Batch::default(), memory, below: Vec::new() }
     }
 
-    pub(crate) fn push(&mut self, row: &[u8]) -> Result<()> {
+    /// Adds a row on top.
+    pub fn push(&mut self, row: &[u8]) -> Result<()> {
         self.top.push(Record::new(&[], row));
         if !self.memory.fits(self.top.bytes()) {
             self.below.push((Records::in_files(self.top.iter(), &self.memory)?, self.top.len()));
@@ -164,7 +172,7 @@ impl Stack {
     }
 
     /// Gives the last row to `take`, and removes it. `None` if there is none.
-    pub(crate) fn pop<T>(&mut self, take: impl FnOnce(&[u8]) -> T) -> Option<T> {
+    pub fn pop<T>(&mut self, take: impl FnOnce(&[u8]) -> T) -> Option<T> {
         if let Some(last) = self.top.len().checked_sub(1) {
             let taken = take(self.top.get(last).row);
             self.top.pop();
@@ -176,12 +184,4 @@ impl Stack {
         self.below.pop_if(|(_, left)| *left == 0);
         Some(taken)
     }
-}
-
-fn no_room(cause: io::Error) -> Error {
-    let text = format!(
-        "The statement's rows exceed the memory budget, and a temporary file cannot take them: \
-         {cause}. Make room in the temporary directory, or raise the budget."
-    );
-    Error::new(1105, text).with_severity(17)
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use rowtide::held::{append_counted, take_counted};
 use rowtide::types::{Collation, Date, DateTime, DateTimeOffset, Decimal, Time, Type, Uuid, Value};
 
 const NULL: u8 = 0;
@@ -19,43 +20,6 @@ const WITH_OFFSET: u8 = 11;
 const UUID: u8 = 12;
 
 const INTACT: &str = "held rows are read as they were written";
-
-/// Whether two keys are equal. Many are empty, and an empty list points at no memory: the C library
-/// compares or copies from there with a masked load, which takes some processors 100 ns.
-#[inline]
-pub(crate) fn same_bytes(left: &[u8], right: &[u8]) -> bool {
-    if left.is_empty() || right.is_empty() { left.len() == right.len() } else { left == right }
-}
-
-/// Appends a length, seven bits to a byte, and so many bytes.
-#[inline]
-pub(super) fn append_counted(bytes: &[u8], out: &mut Vec<u8>) {
-    let mut length = bytes.len();
-    // See `same_bytes`.
-    if length == 0 {
-        return out.push(0);
-    }
-    while length >= 0x80 {
-        out.push(length as u8 | 0x80);
-        length >>= 7;
-    }
-    out.push(length as u8);
-    out.extend_from_slice(bytes);
-}
-
-/// Splits off what [`append_counted`] wrote.
-#[inline]
-pub(super) fn take_counted<'a>(bytes: &mut &'a [u8]) -> &'a [u8] {
-    let (mut length, mut shift) = (0, 0);
-    loop {
-        let byte = bytes.split_off_first().expect(INTACT);
-        length |= usize::from(byte & 0x7F) << shift;
-        if byte & 0x80 == 0 {
-            return bytes.split_off(..length).expect(INTACT);
-        }
-        shift += 7;
-    }
-}
 
 /// Appends a value to a row that [`Values`] reads.
 #[inline]

@@ -7,22 +7,25 @@
 //!
 //! Sorting moves only entries, and their leads settle most comparisons.
 
-use super::row::{append_counted, take_counted};
+use super::bytes::{append_counted, take_counted};
 
 pub(super) type Entry = [u8; 16];
 
 /// A key and a row.
 #[derive(Clone, Copy)]
-pub(crate) struct Record<'a> {
+pub struct Record<'a> {
     /// The key's hash where records are found by it, and otherwise 0.
     pub(super) lead: u64,
-    pub(crate) key: &'a [u8],
-    pub(crate) row: &'a [u8],
+    /// What it is sorted or found by.
+    pub key: &'a [u8],
+    /// What goes with the key.
+    pub row: &'a [u8],
 }
 
 impl<'a> Record<'a> {
+    /// One that sorts by its key.
     #[inline]
-    pub(crate) fn new(key: &'a [u8], row: &'a [u8]) -> Self {
+    pub fn new(key: &'a [u8], row: &'a [u8]) -> Self {
         Self { lead: 0, key, row }
     }
 
