@@ -51,7 +51,7 @@ impl<T> GroupCommit<T> {
             sleepers: [0; 2],
             is_timed: false,
             pace: Pace::default(),
-            polling: Polling::default(),
+            polling: Polling::new(now()),
             failure: None,
         };
         Self {
@@ -134,9 +134,9 @@ impl<T> GroupCommit<T> {
         while now() - start < limit && durable() == seen {
             thread::yield_now();
         }
-        let (took, mut state) = (now() - start, self.state.lock());
-        state.polling.ended(start, took);
-        (state, took)
+        let (end, mut state) = (now(), self.state.lock());
+        state.polling.ended(start + limit, end);
+        (state, end - start)
     }
 
     /// Sleeps until the group of `lsn` has ended or needs a leader, or for `timeout` at most.
