@@ -51,12 +51,12 @@ class Bench:
             self._histories[key] = History(self, key)
         return self._histories[key]
 
-    def take_turns(self, runs, *, repeats_by=1, **arguments):
+    def take_turns(self, runs, *, repeats_by=1, patience_by=1, **arguments):
         """The samples of `runs`, by name. Each is called with `arguments` and an empty `directory`,
         and gives one time or a list of them. Taking turns spreads the disk's moods over them all.
-        `repeats_by` multiplies the repeats and the patience."""
+        `repeats_by` and `patience_by` multiply the run's own."""
         samples = {name: [] for name in runs}
-        repeats, patience = self.repeats * repeats_by, self.patience * repeats_by
+        repeats, patience = self.repeats * repeats_by, self.patience * patience_by
         for _ in range(repeats):
             for name, run in runs.items():
                 if len(samples[name]) < repeats and sum(samples[name]) < patience:

@@ -19,13 +19,14 @@ def rows(bench):
     writers = contestants("write")
     for key in KEY_KINDS:
         name, changes = f"Durable writes, 1,000 a commit, {key} key", bench.scaled(2_000_000, step=1_000)
-        yield row(name, "changes/s", writers, key, changes, commit_size=1_000)
+        # RocksDB's first sample alone can use up the usual patience.
+        yield row(name, "changes/s", writers, key, changes, commit_size=1_000, patience_by=3)
 
     # What limits the rest is not the table's size, and a smaller one is quicker to set up.
     small = functools.partial(row, key="bigint", rows=bench.scaled(100_000))
 
     # The disk's syncs vary by more than the contestants do, so these get more samples.
-    syncs = functools.partial(small, repeats_by=3)
+    syncs = functools.partial(small, repeats_by=3, patience_by=3)
     runs, changes = {**writers, disk.NAME: disk.sync}, bench.scaled(10_000, step=100)
     yield syncs("Single-row durable commits, 1 thread", "commits/s", runs, changes=changes, commit_size=1)
 
