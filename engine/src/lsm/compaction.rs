@@ -19,6 +19,8 @@ const FAN_IN: usize = 6;
 const TIER_RATIO: u64 = 3;
 /// With more runs than this, the newest are merged whatever their sizes.
 const MAX_TIERED_RUNS: usize = 16;
+/// A larger merge stays on one thread: two would get so far ahead of the disk that commits stall.
+const MAX_HALVED_BYTES: u64 = 512 << 20;
 
 /// What a merge does with tombstones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,6 +132,9 @@ pub(crate) fn merge_runs(
 /// segment of `runs` may lie partly within it.
 fn halves(files: &SegmentFiles, runs: &[Run], range: &KeyRange) -> Result<Option<[KeyRange; 2]>> {
     let parts = runs.iter().map(|run| run.within(range));
+    if parts.clone().map(|part| size_of_all(part).bytes).sum::<u64>() > MAX_HALVED_BYTES {
+        return Ok(None);
+    }
     let largest = parts.max_by_key(|part| size_of_all(part).bytes).unwrap_or_default();
     let size = size_of_all(largest);
     let mut rank = size.entries / 2;
