@@ -315,7 +315,8 @@ mod tests {
         writer.sections[0][0].end = u64::MAX;
         let segment = Segment::new(&folders, writer.finish().unwrap());
         let (file, sections) = segment.open().unwrap();
-        let error = sections[0].pages(file).unwrap_err().to_string();
-        assert!(error.contains("a page that is not in it"), "{error}");
+        let error = sections[0].pages(file).unwrap_err();
+        assert!(matches!(error, crate::Error::Engine(Error::Corrupt { .. })));
+        assert!(error.to_string().contains("a page that is not in it"), "{error}");
     }
 }

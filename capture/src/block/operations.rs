@@ -99,6 +99,8 @@ impl<'a> Operations<'a> {
         let (starts, commits, bases) = (read(self.starts)?, read(self.commits)?, read(self.bases)?);
         let is_ordered = starts.first().is_some_and(|&start| start as usize <= changes.start)
             && starts.is_sorted_by(|&a, &b| (a as usize) < b as usize)
+            && starts.last().is_some_and(|&start| (start as usize) < self.changes)
+            && (changes.end < self.changes || wanted.end == self.runs)
             && commits.is_sorted_by_key(|&commit| commit as u64);
         ensure(is_ordered, OUT_OF_ORDER)?;
         Ok((0..wanted.len()).filter_map(move |run| {
@@ -199,5 +201,23 @@ impl OperationBuffer {
         [starts, commits, bases, &mut self.numbers, &mut self.kinds]
             .into_iter()
             .for_each(Vec::clear);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_that_starts_beyond_the_last_change_is_refused() {
+        let is_read = |second_start| {
+            let runs =
+                Runs { starts: vec![0, second_start], commits: vec![2, 4], bases: vec![0; 2] };
+            let mut bytes = Vec::new();
+            OperationBuffer { runs, numbers: vec![1, 3], kinds: vec![0; 2] }
+                .write(Effort::Plain, &mut bytes);
+            Operations::parse(&bytes, 2).unwrap().runs(0..2).is_ok()
+        };
+        assert_eq!([1, 2, 3].map(is_read), [true, false, false]);
     }
 }
