@@ -3,12 +3,11 @@
 use std::io;
 use std::sync::OnceLock;
 
-use crate::Reservation;
-use crate::env::{Mapping, ScratchFile};
-
 use super::batch::{Batch, Entry, Record};
 use super::keyed::Landmarks;
 use super::{NoRoom, Result};
+use crate::Reservation;
+use crate::env::{Mapping, ScratchFile};
 
 /// What a buffer that has moved to files gathers for one write.
 const WRITE_BYTES: usize = 256 << 10;

@@ -3,7 +3,6 @@
 //! A run of them is in the order of the keys' hashes. Those are spread evenly, so a key's place can
 //! be worked out nearly, from a few landmarks.
 
-use crate::Reservation;
 use hashbrown::HashTable;
 
 use super::Result;
@@ -11,6 +10,7 @@ use super::batch::{Batch, Entry, Record, lead};
 use super::buffer::Records;
 use super::bytes::same_bytes;
 use super::sorter::{Runs, Sorter};
+use crate::Reservation;
 
 /// A look-up asks every run, so they are merged early.
 const FAN_IN: usize = 4;

@@ -3,11 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::binary_heap::{BinaryHeap, PeekMut};
 
-use crate::Reservation;
-
 use super::Result;
 use super::batch::{Batch, Record};
 use super::buffer::Records;
+use crate::Reservation;
 
 /// So many runs of one size are merged while records still come, which bounds the mappings held.
 const FAN_IN: usize = 64;

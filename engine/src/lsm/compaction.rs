@@ -70,7 +70,8 @@ pub(crate) fn runs_to_merge(runs: &[Arc<Run>]) -> Option<Range<usize>> {
 }
 
 /// Merges `runs`, given newest first, leaving out the spaces that are not live. Only segments that
-/// overlap, or are small, are rewritten: a table that is only appended to is never copied.
+/// overlap, or are small, are rewritten: a table that is only appended to is not copied once its
+/// segments are large.
 pub(crate) fn merge_runs(
     files: &SegmentFiles,
     runs: &[Arc<Run>],
@@ -131,14 +132,17 @@ pub(crate) fn merge_runs(
 /// `range`, cut in the middle of the run that has most of it, if that would fill a segment. No
 /// segment of `runs` may lie partly within it.
 fn halves(files: &SegmentFiles, runs: &[Run], range: &KeyRange) -> Result<Option<[KeyRange; 2]>> {
-    let parts = runs.iter().map(|run| run.within(range));
-    if parts.clone().map(|part| size_of_all(part).bytes).sum::<u64>() > MAX_HALVED_BYTES {
+    let parts = runs.iter().map(|run| run.within(range)).map(|part| (size_of_all(part), part));
+    let parts = Vec::from_iter(parts);
+    let bytes: u64 = parts.iter().map(|(size, _)| size.bytes).sum();
+    let largest = parts.into_iter().max_by_key(|(size, _)| size.bytes);
+    let Some((size, segments)) =
+        largest.filter(|&(size, _)| files.is_full(size) && bytes <= MAX_HALVED_BYTES)
+    else {
         return Ok(None);
-    }
-    let largest = parts.max_by_key(|part| size_of_all(part).bytes).unwrap_or_default();
-    let size = size_of_all(largest);
+    };
     let mut rank = size.entries / 2;
-    for segment in largest.iter().filter(|_| files.is_full(size)) {
+    for segment in segments {
         if rank < segment.entries {
             let middle = segment.key_of(rank)?.to_vec();
             let low = KeyRange { start: range.start.clone(), end: middle.clone() };

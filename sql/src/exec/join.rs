@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use arrow_buffer::BooleanBufferBuilder;
-
 use rowtide::held::{Index, IndexBuilder, Record, Sorter, same_bytes};
 
 use super::frame::Frame;

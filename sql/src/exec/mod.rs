@@ -2,7 +2,7 @@
 //!
 //! Operators push rows: each writes its columns into the slots of a [`Frame`] and calls its
 //! consumer. Results therefore stream, and a consumer that has enough ends the scans below it.
-//! An operator that must hold rows keeps them in [`held`], within the memory budget.
+//! An operator that must hold rows keeps them in [`rowtide::held`], within the memory budget.
 
 mod cells;
 mod change;
